@@ -1,0 +1,89 @@
+/* A graph with every shape and type known: what `cpu` interprets and the scheduler takes. */
+#ifndef GPUOPS_GRAPH_TYPED_H
+#define GPUOPS_GRAPH_TYPED_H
+
+#include "schedule/expression/expression.h"
+
+struct value {
+    int id;           /* Its place in `values`. */
+    const char *name; /* The user's text, or derived from it. */
+    gpuops_dtype dtype;
+    bool weak;
+    gpuops_shape shape;
+    struct node *producer; /* NULL for an input of the graph. */
+    int port;              /* Among the producer's outputs, or the graph's inputs. */
+};
+
+enum node_kind { NODE_ELEMENT, NODE_VIEW, NODE_ROW };
+
+/* A registered op: its manifest and its code. */
+struct op {
+    const char *name;
+    const gpuops_op *code;
+    const gpuops_module *module;
+    const char *const *input_names, *const *output_names; /* [a-z][a-z0-9_]* */
+    const struct manifest *manifest;
+};
+
+struct node {
+    gpuops_node seen; /* What the op sees. First, so that services can cast back. */
+    int id;           /* Its place in `nodes`. */
+    enum node_kind kind;
+    const struct op *op;
+    struct typed_graph *graph;
+
+    /* The node of the graph file that this is, or is part of. */
+    int origin;
+    const char *place; /* "filter.json: nodes[2] (irfft)" */
+    const char *label; /* Its "name", or else its op. */
+
+    /* For each port; NULL where none is bound. An input has exactly the type of its port, the
+     * library having added a cast if need be, and a shape that broadcasts to the port's. The inputs
+     * of an element node are its expression's operands, and broadcast to its output. */
+    struct value **inputs, **outputs;
+
+    const struct expression *expression; /* An element's value; a view's fill, of no operands. */
+    gpuops_view view;
+    struct parameters *parameters;
+};
+
+/* Where an input or output of the graph is in memory. */
+struct terminal {
+    const char *name;
+    struct value *value; /* Outputs may share one, or be inputs. */
+    int64_t strides[GPUOPS_MAX_RANK];
+    gpuops_memory memory;
+    bool constant;
+};
+
+enum contraction { CONTRACT_FAST, CONTRACT_ON, CONTRACT_OFF };
+
+struct typed_graph {
+    struct arena *arena;
+    struct error *error; /* Where services record a failure; each pass that calls ops sets it. */
+    const char *name;
+    enum contraction contraction;
+    bool fast_math;
+    bool reference;
+    const char *tuning;
+
+    /* Each node follows those that it reads, is needed by an output, and is unlike the others. */
+    LIST(struct node *) nodes;
+    LIST(struct value *) values;
+    LIST(struct terminal) inputs, outputs;
+    struct inference *inference; /* What expansions need: the registry and the dimensions. */
+};
+
+struct graph;
+
+/* Tensors without a binding are in `memory`. `options` is never NULL and has every field. */
+gpuops_status graph_infer(struct arena *arena, const struct graph *graph,
+                          const gpuops_plan_options *options, gpuops_memory memory,
+                          struct typed_graph **typed, struct error *error);
+/* Lets each row op expand for the target, until none does. */
+gpuops_status graph_lower(struct typed_graph *graph, const gpuops_target *target,
+                          struct error *error);
+/* What the graph's tuning text gives for `name`, or `usual`. */
+int64_t graph_tuning(const struct typed_graph *graph, const char *name, int64_t usual);
+
+#endif

@@ -1,0 +1,80 @@
+/* What the scheduler makes of a typed graph: kernel sources, and the launches that run them. */
+#ifndef GPUOPS_SCHEDULE_H
+#define GPUOPS_SCHEDULE_H
+
+#include "schedule/graph/typed.h"
+
+#define KERNEL_ENTRY "gpuops_kernel"
+
+struct kernel {
+    const char *source; /* Complete: it includes nothing. */
+    int threads;
+    int64_t shared_bytes; /* On CUDA, dynamic shared memory; on OpenCL the source declares it. */
+};
+
+enum storage {
+    STORAGE_INPUT,     /* The graph's input `index`. */
+    STORAGE_OUTPUT,    /* The graph's output `index`. */
+    STORAGE_WORKSPACE, /* The runner's, or the host's; holds nothing between runs. */
+    STORAGE_KEPT,      /* The runner's; starts as zeros and lasts between runs. */
+    STORAGE_TABLES,    /* The plan's copy of `tables`. */
+    STORAGE_STATUS,    /* The runner's: a u64 for each of `fallible`, GPUOPS_NO_FAILURE at first. */
+};
+
+enum argument_kind {
+    ARGUMENT_BUFFER, /* Two kernel parameters: the buffer, then an i64 offset in bytes. */
+    ARGUMENT_NUMBER, /* An i64. */
+    ARGUMENT_SCALAR, /* The value of input `index`, in its own type; see `passed_by_value`. */
+};
+
+struct argument {
+    enum argument_kind kind;
+    enum storage storage;
+    int index;
+    int64_t number; /* The number, or a buffer's offset from the start of its storage. */
+};
+
+struct launch {
+    const char *name; /* The labels of its nodes. */
+    int kernel;
+    int64_t groups; /* From 1 to 2^31 - 1. */
+    LIST(struct argument) arguments;
+    const struct group *group; /* For explanations. */
+};
+
+struct schedule {
+    const struct typed_graph *graph;
+    const gpuops_target *target;
+    LIST(struct kernel) kernels; /* All different. */
+    LIST(struct launch) prepare, run;
+    int64_t workspace_bytes, kept_bytes;
+    const void *tables;
+    int64_t table_bytes;
+    LIST(const struct node *) fallible; /* In the graph's order. */
+};
+
+/* Host inputs of rank 0 go to kernels as arguments. Other host tensors go through row-major copies
+ * on the device, and the kernels address those. */
+static inline bool passed_by_value(const struct terminal *input)
+{
+    return input->memory.type == GPUOPS_MEMORY_HOST && input->value->shape.rank == 0;
+}
+
+/* Lowers the graph and schedules it, in the graph's arena. `library` has the shared device code. */
+gpuops_status schedule_build(struct typed_graph *graph, const gpuops_target *target,
+                             const gpuops_module *library, bool fuse, struct schedule **schedule,
+                             struct error *error);
+
+/* Any format but PTX. Without a schedule, as on `cpu`, each node counts as a launch. */
+void schedule_explain(const struct typed_graph *graph, const struct schedule *schedule,
+                      const char *device, gpuops_format format, struct text *text);
+
+/* The services that stages are configured with. */
+void stage_define(gpuops_stage *stage, const char *macro, const char *format, ...) PRINTF_LIKE(3);
+void stage_define_function(gpuops_stage *stage, const char *macro, const gpuops_function *function);
+void *stage_add_table(gpuops_stage *stage, gpuops_dtype dtype, int64_t count);
+void stage_add_number(gpuops_stage *stage, int64_t number);
+void stage_add_state(gpuops_stage *stage, int64_t bytes);
+void stage_add_status(gpuops_stage *stage);
+
+#endif
