@@ -8,8 +8,13 @@ MANIFESTS := $(sort $(wildcard manifests/*.json))
 DEVICE_SOURCES := $(sort $(wildcard ops/*/*.cl))
 LIBRARY_SOURCES := $(wildcard plugin/*.c plugin/*/*.c schedule/*.c schedule/*/*.c ops/*/*.c)
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/builtin.o
+LIBRARY_LIBS := -lcjson -lm -ldl
+SIM_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard host-sim/*.c))
+SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
+TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/test_*.c))
+LONG_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/long_*.c))
 
-all: $(BUILD)/libgpuops.so
+all: $(BUILD)/libgpuops.so $(BUILD)/gpuops-sim
 
 $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
@@ -21,6 +26,20 @@ $(BUILD)/builtin.o: plugin/embed.sh $(MANIFESTS) $(DEVICE_SOURCES)
 	$(CC) $(PROJECT_FLAGS) $(CFLAGS) -c $(BUILD)/builtin.c -o $@
 
 $(BUILD)/libgpuops.so: $(LIBRARY_OBJECTS)
-	$(CC) $(CFLAGS) -shared -pthread -Wl,-z,nodelete $^ -lcjson -lm -ldl -o $@
+	$(CC) $(CFLAGS) -shared -pthread -Wl,-z,nodelete $^ $(LIBRARY_LIBS) -o $@
 
--include $(LIBRARY_OBJECTS:.o=.d)
+$(BUILD)/gpuops-sim: $(SIM_OBJECTS)
+	$(CC) $(CFLAGS) -pthread $^ -lcjson -lm -ldl -o $@
+
+# Suites link the library's objects, so that they can test its modules as well as its API.
+$(BUILD)/tests/objects.a: $(LIBRARY_OBJECTS) $(SUPPORT_OBJECTS)
+	@rm -f $@
+	@$(AR) qcsT $@ $^
+
+$(BUILD)/tests/%.o: PROJECT_FLAGS += -Wno-missing-field-initializers -DBUILD_DIRECTORY='"$(BUILD)"'
+$(TESTS) $(LONG_TESTS): %: %.o $(BUILD)/tests/objects.a
+	$(CC) $(CFLAGS) -pthread $^ -lcmocka $(LIBRARY_LIBS) -o $@
+
+-include tests/bench/bench.mk
+-include examples/examples.mk
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
