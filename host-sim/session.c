@@ -1,0 +1,124 @@
+#include "host-sim/commands.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MAX_GRAPH_BYTES = 64 << 20 };
+
+char *join_names(const cJSON *list)
+{
+    char *names = format_text("%s", "");
+    FOR_EACH (item, list) {
+        char *earlier = names;
+        names = format_text("%s%s%s", earlier, *earlier ? ", " : "",
+                            cJSON_IsString(item) ? item->valuestring : json_text(item, "name"));
+        free(earlier);
+    }
+    return names;
+}
+
+enum status require_port(const struct session *session, const char *side, const char *name)
+{
+    const cJSON *ports = json_member(session->declared, side);
+    if (json_named(ports, name))
+        return SUCCESS;
+    char *names = join_names(ports);
+    record_failure("%s: \"%s\" is not among the %s; the graph has %s", session->graph_path, name,
+                   side, *names ? names : "none");
+    free(names);
+    return BAD_INPUT;
+}
+
+static enum status read_graph(struct session *session)
+{
+    const char *path = session->graph_path;
+    FILE *file = fopen(path, "rb");
+    if (!file)
+        return FAIL(BAD_INPUT, "%s: %s", path, strerror(errno));
+    session->graph_text = allocate(MAX_GRAPH_BYTES + 2, 1); /* Only what is read is touched. */
+    const size_t length = fread(session->graph_text, 1, MAX_GRAPH_BYTES + 1, file);
+    const int cause = ferror(file) ? errno : 0;
+    fclose(file);
+    if (cause)
+        return FAIL(BAD_INPUT, "%s: %s", path, strerror(cause));
+    if (length > MAX_GRAPH_BYTES)
+        return FAIL(BAD_INPUT, "%s: is over %d MiB, too large for a graph file", path,
+                    MAX_GRAPH_BYTES >> 20);
+    CALL(api->graph_parse(session->context, session->graph_text, length, path, &session->graph));
+    session->request.graph = session->graph;
+    char *declared = NULL;
+    CALL(api->graph_describe(session->graph, &declared));
+    return adopt_json(declared, &session->declared);
+}
+
+static void show_compiling(void *user, size_t done, size_t total)
+{
+    (void)user;
+    show_progress("compiled %zu of %zu kernel%s", done, total, plural(total));
+}
+
+static enum status set_plan_options(struct session *session)
+{
+    const struct options *options = session->options;
+    const struct assignments *given = &options->dimensions;
+    session->dimensions = allocate(given->count, sizeof *session->dimensions);
+    for (size_t i = 0; i < given->count; i++) {
+        session->dimensions[i].name = given->items[i].name;
+        TRY(parse_integer("--dim", given->items[i].value, 0, INT64_MAX,
+                          &session->dimensions[i].value));
+    }
+    session->request.options = (gpuops_plan_options){
+        .dimension_count = given->count,
+        .dimensions = session->dimensions,
+        .flags = options->no_fuse ? GPUOPS_PLAN_NO_FUSE : 0,
+        .target = options->target,
+        .tuning = options->tuning,
+        .progress = show_compiling,
+    };
+    return SUCCESS;
+}
+
+static enum status load_inputs(struct session *session)
+{
+    const cJSON *declared = json_member(session->declared, "inputs");
+    const struct assignments *given = &session->options->inputs;
+    struct arrays *inputs = &session->request.inputs;
+    inputs->items = allocate((size_t)cJSON_GetArraySize(declared), sizeof *inputs->items);
+    for (size_t i = 0; i < given->count; i++)
+        TRY(require_port(session, "inputs", given->items[i].name));
+    for (size_t i = 0; i < given->count; i++) {
+        struct array *array = &inputs->items[inputs->count++];
+        array->name = given->items[i].name;
+        const char *dtype = json_text(json_named(declared, array->name), "dtype");
+        show_progress("reading %s", array->name);
+        TRY(load_input(array, given->items[i].value, dtype_named(dtype)));
+    }
+    return SUCCESS;
+}
+
+enum status session_open(struct session *session, const struct options *options)
+{
+    session->options = options;
+    TRY(set_plan_options(session));
+    const bool uses_device = options->command->uses_device && !options->target;
+    const char *device = options->device || uses_device ? options->device : "cpu";
+    TRY(open_context(device, options->op_path, &session->context));
+    TRY(describe(session->context, GPUOPS_TOPIC_DEVICE, &session->device));
+    if (options->command->operands != ONE_GRAPH)
+        return SUCCESS;
+    session->graph_path = options->operands[0];
+    TRY(read_graph(session));
+    return load_inputs(session);
+}
+
+void session_release(struct session *session)
+{
+    arrays_release(&session->request.inputs);
+    free(session->dimensions);
+    cJSON_Delete(session->declared);
+    api->graph_release(session->graph);
+    free(session->graph_text);
+    cJSON_Delete(session->device);
+    api->context_release(session->context);
+}
