@@ -1,0 +1,75 @@
+/* What `scan`, `linear_scan` and `reduce` share.
+ *
+ * Those three expand into two internal row ops, `scan_rows` and `reduce_rows`, which combine items.
+ * An item is a value from the port "x" and, for some kinds, a second part from the port "side". */
+#ifndef GPUOPS_OPS_SCAN_H
+#define GPUOPS_OPS_SCAN_H
+
+#include "gpuops_op.h"
+
+enum { INPUT_X, INPUT_SIDE, INPUT_CARRY };
+enum { OUTPUT_Y, OUTPUT_SIDE_TOTAL };
+
+enum operation {
+    OPERATION_ADD,
+    OPERATION_MUL,
+    OPERATION_MIN,
+    OPERATION_MAX,
+    OPERATION_ARGMIN,
+    OPERATION_ARGMAX,
+    OPERATION_EXPRESSION,
+    OPERATION_AFFINE, /* Composes the maps y -> side y + x. */
+};
+
+enum side { SIDE_NONE, SIDE_HEAD, SIDE_FACTOR, SIDE_INDEX };
+
+/* The state of either row op. */
+struct scan {
+    enum operation operation;
+    enum side side;
+    const gpuops_dtype_info *type;
+    /* For affine maps these two are of the factors, and `step` applies a map. */
+    const gpuops_function *combine, *identity, *step;
+    const char *identity_text; /* NULL, like `identity`, if there is none. */
+    /* Whether `identity` may stand in for missing items. If not, items say that they are empty. */
+    bool pads_with_identity;
+    bool commutes;
+
+    bool reduces, exclusive, reverse, kogge_stone;
+    /* If not 0, the rows are chunks of longer ones of this length. The axis before the row's counts
+     * the chunks, in the order of the scan. */
+    int64_t whole_length;
+    int64_t index_step; /* An item's index is its side, if bound, plus its position times this. */
+};
+
+static inline int64_t divide_up(int64_t dividend, int64_t divisor)
+{
+    return (dividend + divisor - 1) / divisor;
+}
+
+/* The product of the extents after the row's. */
+static inline int64_t inner_count(const gpuops_port *port)
+{
+    return gpuops_extent_product(&port->shape, port->row_axis + port->row_rank, port->shape.rank);
+}
+
+/* operation.c: reads the parameters that both row ops have into a new `node->state`, and sets the
+ * types of the inputs. */
+gpuops_status scan_read_operation(gpuops_node *node, bool reduces);
+enum operation scan_find_operation(const char *name);
+
+/* tiling.c */
+bool scan_tile(const gpuops_node *node, gpuops_stage *stage);
+void scan_configure(gpuops_node *node, gpuops_stage *stage);
+/* The length of the chunks to cut the node's rows into, or 0 if they stay whole. */
+int64_t scan_chunk_length(const gpuops_node *node, const gpuops_target *target);
+
+/* chunks.c */
+gpuops_status scan_rows_lower(gpuops_node *node, const gpuops_target *target);
+gpuops_status reduce_rows_lower(gpuops_node *node, const gpuops_target *target);
+
+/* host.c */
+gpuops_status scan_prepare(gpuops_node *node, size_t *scratch_bytes);
+void scan_execute(const gpuops_node *node, gpuops_rows *rows);
+
+#endif

@@ -1,0 +1,227 @@
+/* How the stages hold a row, what that costs, and which rows are too long for it. */
+#include "ops/scan/scan.h"
+
+#include <math.h>
+
+enum {
+    WARP_THREADS = 32,
+    VECTOR_BYTES = 16,
+    SECTOR_BYTES = 32,
+    LINE_BYTES = 128,
+    MOST_SLOTS = 40,
+    MOST_THREAD_REGISTERS = 224,
+    GROUP_REGISTERS = 65536,
+};
+
+static int side_bytes(const gpuops_node *node)
+{
+    const struct scan *scan = node->state;
+    if (scan->side == SIDE_INDEX)
+        return node->inputs[INPUT_SIDE].bound ? 8 : 4;
+    return scan->side == SIDE_FACTOR ? scan->type->bytes : scan->side == SIDE_HEAD;
+}
+
+/* The size of scan_item.cl's item. */
+static int item_bytes(const gpuops_node *node)
+{
+    const struct scan *scan = node->state;
+    const int alignment =
+        scan->type->bytes > side_bytes(node) ? scan->type->bytes : side_bytes(node);
+    const int bytes = scan->type->bytes + side_bytes(node) + !scan->pads_with_identity;
+    return (int)divide_up(bytes, alignment) * alignment;
+}
+
+/* The registers that a slot of the inputs takes. */
+static int slot_words(const gpuops_node *node)
+{
+    const struct scan *scan = node->state;
+    const int side = node->inputs[INPUT_SIDE].bound ? side_bytes(node) : 0;
+    return (int)(divide_up(scan->type->bytes, 4) + divide_up(side, 4));
+}
+
+static bool looks_back(const struct scan *scan, const gpuops_target *target)
+{
+    return scan->whole_length != 0 && !scan->reduces && target->groups_progress;
+}
+
+/* Runs of one vector go straight to memory. Where rows do not align with vectors, a lane has a
+ * single run, which takes the fewest steps between lanes, and an odd one meets no bank twice. */
+static int64_t choose_run(const struct scan *scan, int64_t length, const gpuops_stage *stage)
+{
+    const int64_t blocked = divide_up(length, stage->lanes);
+    const int vector = scan->type->bytes == 1 ? 4 : VECTOR_BYTES / scan->type->bytes;
+    if (stage->across)
+        return blocked;
+    if (length % vector == 0 && blocked >= vector)
+        return vector;
+    return stage->lanes == 1 ? blocked : blocked | 1;
+}
+
+/* At least what scan_core.cl uses, whatever rows the kernel gives a team. */
+static int64_t scratch_items(const gpuops_stage *stage, int64_t rounds)
+{
+    const int64_t lanes = stage->lanes;
+    if (lanes == 1 || (stage->target->cuda && !stage->across && lanes <= WARP_THREADS))
+        return 0;
+    const int64_t rakers = lanes < WARP_THREADS ? lanes : WARP_THREADS;
+    if (!stage->target->cuda)
+        return lanes + rounds * lanes + (rounds * lanes > rakers ? rakers : 0) + 1;
+    const int64_t spans = stage->across ? rakers : rounds * lanes / WARP_THREADS;
+    return spans + spans / 2 + 1;
+}
+
+/* How many times `value` must double to reach `goal`. */
+static double doublings(double value, double goal)
+{
+    return value < goal ? log2(goal / value) : 0;
+}
+
+static double tiling_cost(const gpuops_node *node, int64_t length, int64_t held,
+                          const gpuops_stage *stage)
+{
+    const double lanes = stage->lanes;
+    const double words = (double)(held * slot_words(node));
+    const double idle = lanes * (double)held / (double)length - 1;
+    /* Too little in flight for each thread, or too few threads. */
+    double cost = 1 + 0.1 * idle + 0.03 * doublings(words, 16) + 0.1 * doublings(34, words);
+    if (stage->across)
+        return cost + 0.02 * log2(lanes);
+    cost += 0.01 * doublings(WARP_THREADS, lanes);
+    /* A load that takes only a part of each line. */
+    if (held > stage->inputs[INPUT_X].run)
+        cost += 0.05 * doublings(lanes * VECTOR_BYTES, LINE_BYTES);
+    return cost;
+}
+
+static bool tile_length(const gpuops_node *node, int64_t length, gpuops_stage *stage)
+{
+    const struct scan *scan = node->state;
+    const int64_t run = choose_run(scan, length, stage);
+    const int64_t held = divide_up(length, stage->lanes * run) * run;
+    if (held > MOST_SLOTS)
+        return false;
+    const int64_t rounds = scan->reduces && scan->commutes ? 1 : held / run;
+    stage->source = scan->reduces ? "reduce_rows.cl" : "scan_rows.cl";
+    stage->function = scan->reduces ? "reduce" : "scan";
+    stage->inputs[INPUT_X].run = stage->inputs[INPUT_SIDE].run = (int32_t)run;
+    if (scan->reduces)
+        stage->outputs[OUTPUT_Y].every_lane = stage->outputs[OUTPUT_SIDE_TOTAL].every_lane = true;
+    else
+        stage->outputs[OUTPUT_Y].run = (int32_t)run;
+    stage->scratch_element_bytes = item_bytes(node);
+    stage->scratch_bytes = scratch_items(stage, rounds) * item_bytes(node);
+    stage->ordered = looks_back(scan, stage->target);
+    stage->registers =
+        (int32_t)(held * slot_words(node) + 8 +
+                  (rounds + (stage->ordered ? 6 : 2)) * divide_up(item_bytes(node), 4));
+    stage->cost = tiling_cost(node, length, held, stage);
+    return stage->registers <= MOST_THREAD_REGISTERS;
+}
+
+bool scan_tile(const gpuops_node *node, gpuops_stage *stage)
+{
+    const int64_t length = gpuops_row_length(&node->inputs[INPUT_X]);
+    return tile_length(node, length > 0 ? length : 1, stage);
+}
+
+/* Whether some tiling holds rows of this length, with room for the kernel's own needs. */
+static bool fits(const gpuops_node *node, const gpuops_target *target, int64_t length)
+{
+    const struct scan *scan = node->state;
+    const bool across = inner_count(&node->inputs[INPUT_X]) > 1;
+    const int64_t rows = across ? SECTOR_BYTES / scan->type->bytes : 1;
+    const int64_t shared_bytes = target->max_shared_bytes * 7 / 8;
+    if (!across && length * scan->type->bytes > shared_bytes)
+        return false;
+    for (int32_t lanes = 1; lanes * rows <= target->max_threads; lanes *= 2) {
+        gpuops_stage stage = {.target = target, .lanes = lanes, .across = across};
+        if (tile_length(node, length, &stage) && stage.scratch_bytes * rows <= shared_bytes &&
+            (stage.registers + 16) * rows * lanes <= GROUP_REGISTERS)
+            return true;
+    }
+    return false;
+}
+
+int64_t scan_chunk_length(const gpuops_node *node, const gpuops_target *target)
+{
+    const gpuops_services *services = node->services;
+    const struct scan *scan = node->state;
+    const gpuops_port *x = &node->inputs[INPUT_X];
+    const int64_t length = gpuops_row_length(x);
+    if (scan->whole_length != 0 || length <= 2 || gpuops_row_count(x) == 0)
+        return 0;
+    /* Only whole rows fuse with transforms and solvers, so they stay whole well past the length at
+     * which chunks are best. */
+    const bool across = inner_count(x) > 1;
+    const int64_t longest = services->tuning(node, "scan_longest", across ? 1056 : 16896);
+    if (length <= longest && fits(node, target, length))
+        return 0;
+
+    int64_t chunk_length = 2;
+    const int64_t goal =
+        services->tuning(node, "scan_chunk", (across ? 256 : 8192) / slot_words(node));
+    while (2 * chunk_length <= goal && 2 * chunk_length < length &&
+           fits(node, target, 2 * chunk_length))
+        chunk_length *= 2;
+    return chunk_length;
+}
+
+static void configure_item(const gpuops_node *node, gpuops_stage *stage)
+{
+    const gpuops_services *services = node->services;
+    const struct scan *scan = node->state;
+    services->define(stage, "SEGMENTED", "%d", scan->side == SIDE_HEAD);
+    services->define(stage, "AFFINE", "%d", scan->side == SIDE_FACTOR);
+    services->define(stage, "INDEXED", "%d", scan->side == SIDE_INDEX);
+    services->define(stage, "MARKS_EMPTY", "%d", !scan->pads_with_identity);
+    services->define(stage, "ITEM_BYTES", "%d", item_bytes(node));
+    if (scan->side == SIDE_INDEX)
+        services->define(stage, "BEATS", "%s", scan->operation == OPERATION_ARGMIN ? "<" : ">");
+    else
+        services->define_function(stage, "COMBINE", scan->combine);
+    if (scan->identity)
+        services->define_function(stage, "IDENTITY", scan->identity);
+    if (scan->step)
+        services->define_function(stage, "APPLY", scan->step);
+}
+
+static void configure_chunks(const gpuops_node *node, gpuops_stage *stage)
+{
+    const gpuops_services *services = node->services;
+    const struct scan *scan = node->state;
+    const gpuops_port *x = &node->inputs[INPUT_X];
+    const int64_t tail = scan->whole_length % gpuops_row_length(x);
+    services->define(stage, "CHUNKED", "%d", scan->whole_length != 0);
+    services->define(stage, "RAGGED", "%d", tail != 0);
+    services->define(stage, "LOOKS_BACK", "%d", looks_back(scan, stage->target));
+    if (scan->whole_length == 0)
+        return;
+    services->add_number(stage, x->shape.extents[x->row_axis - 1]);
+    services->add_number(stage, inner_count(x));
+    services->add_number(stage, tail);
+    if (!looks_back(scan, stage->target))
+        return;
+    services->define(stage, "PAUSE_NANOSECONDS", "%d",
+                     (int)services->tuning(node, "scan_pause", 40));
+    /* scan_look_back.cl has two posts for each chunk, and 8 bytes for each word of an item. */
+    services->add_state(stage, 2 * gpuops_row_count(x) * divide_up(item_bytes(node), 4) * 8);
+}
+
+void scan_configure(gpuops_node *node, gpuops_stage *stage)
+{
+    const gpuops_services *services = node->services;
+    const struct scan *scan = node->state;
+    configure_item(node, stage);
+    configure_chunks(node, stage);
+    services->define(stage, "REVERSE", "%d", scan->reverse);
+    services->define(stage, "KOGGE_STONE", "%d", scan->kogge_stone);
+    if (scan->reduces) {
+        services->define(stage, "COMMUTES", "%d", scan->commutes);
+        if (scan->side == SIDE_INDEX && node->inputs[INPUT_SIDE].bound)
+            services->add_number(stage, scan->index_step);
+    } else {
+        services->define(stage, "EXCLUSIVE", "%d", scan->exclusive);
+        services->define(stage, "MAKES_CARRIES", "%d",
+                         (int)services->integer(node, "makes_carries"));
+    }
+}
