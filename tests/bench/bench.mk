@@ -1,0 +1,25 @@
+# `make bench BENCH_FLAGS="fft/f32 --no-peers"` passes options on; docs/benchmark.md lists them.
+PYTHON ?= python3
+NVCC ?= $(shell command -v nvcc)
+BENCH_ARCH ?= sm_90
+BENCH_NATIVE := $(if $(NVCC),$(patsubst tests/bench/native/%.cu,$(BUILD)/bench/%.so, \
+    $(wildcard tests/bench/native/*.cu)))
+
+$(BUILD)/bench/cufft.so: BENCH_LIBS := -lcufft
+$(BUILD)/bench/cusparse.so: BENCH_LIBS := -lcusparse
+$(BUILD)/bench/%.so: tests/bench/native/%.cu $(wildcard tests/bench/native/*.cuh)
+	@mkdir -p $(@D)
+	$(NVCC) -std=c++17 -O2 -arch=$(BENCH_ARCH) -Iplugin/include -shared -Xcompiler -fPIC,-Wall \
+	    -Xlinker -s,-rpath,$(dir $(realpath $(NVCC)))../lib64 $< $(BENCH_LIBS) -o $@
+
+.PHONY: bench bench-build bench-lint
+bench-build: $(BUILD)/libgpuops.so $(BENCH_NATIVE)
+
+bench: bench-build
+	$(PYTHON) tests/bench --library $(BUILD)/libgpuops.so --native $(BUILD)/bench \
+	    --json $(BUILD)/bench.json $(BENCH_FLAGS)
+
+bench-lint:
+	$(PYTHON) -m ruff check tests/bench
+	$(PYTHON) -m ruff format --check tests/bench
+	$(PYTHON) -m mypy --config-file tests/bench/pyproject.toml tests/bench

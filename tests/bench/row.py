@@ -1,0 +1,160 @@
+"""What a row of the benchmark is: a graph, its inputs, a check, its peers and its targets."""
+
+import functools
+import json
+import math
+import zlib
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Node = dict[str, Any]
+# Takes the row's inputs and gives a function from an output to its relative error.
+Judge = Callable[[Array], float]
+Check = Callable[..., Judge]
+
+DTYPES = {"i16": "int16", "f32": "float32", "f64": "float64", "c64": "complex64"}
+DTYPES |= {"c128": "complex128"}
+
+
+class BenchError(Exception):
+    """A row or a peer was refused, failed or gave a wrong result."""
+
+
+@dataclass(frozen=True)
+class Pool:
+    """Uniform random numbers. Inputs of one name, type and range are prefixes of one pool."""
+
+    name: str
+    dtype: str
+    count: int
+    low: float
+    high: float
+
+    @functools.cache  # noqa: B019 (pools last as long as the process)
+    def values(self) -> Array:
+        generator = np.random.default_rng(zlib.crc32(self.name.encode()))
+        values: Array = generator.random(self.count, np.promote_types(self.dtype, np.float32))
+        values *= self.high - self.low
+        values += self.low
+        return values.astype(self.dtype, copy=False)
+
+
+@dataclass(frozen=True)
+class Input:
+    name: str
+    dtype: str
+    shape: tuple[int, ...]
+    low: float = -1
+    high: float = 1
+    constant: bool = False
+
+    @property
+    def nbytes(self) -> int:
+        return math.prod(self.shape) * np.dtype(DTYPES[self.dtype]).itemsize
+
+    @property
+    def pool(self) -> Pool:
+        part = np.empty(0, DTYPES[self.dtype]).real.dtype
+        count = 1 << (self.nbytes // part.itemsize - 1).bit_length()
+        return Pool(self.name, part.name, count, self.low, self.high)
+
+    def values(self) -> Array:
+        prefix = self.pool.values().view(np.uint8)[: self.nbytes]
+        return prefix.view(DTYPES[self.dtype]).reshape(self.shape)
+
+
+@dataclass(frozen=True)
+class Target:
+    """At least `limit` times as fast as the fastest of the "peers" ("mean": over the family), or
+    at most `limit` times the "floor" or the time on "cuda", or at most `limit` "us" or "launches".
+    """
+
+    against: Literal["peers", "mean", "floor", "cuda", "us", "launches"]
+    limit: float
+
+
+ONE_LAUNCH = Target("launches", 1)
+NEAR_CUDA = Target("cuda", 1.2)
+UNTUNED = Target("peers", 1 / 1.1)
+
+
+@dataclass(frozen=True)
+class NativePeer:
+    """`make_peer(kind, arguments)` in native/LIBRARY.cu."""
+
+    label: str
+    library: str
+    kind: str
+    arguments: tuple[int, ...]
+
+
+@dataclass(frozen=True)
+class PythonPeer:
+    """A function of the row's inputs in peers_FRAMEWORK.py."""
+
+    label: str
+    framework: Literal["torch", "jax"]
+    function: str
+    compiled: bool = True
+
+
+@dataclass(frozen=True)
+class HostPeer:
+    """The peer of the `cpu` device, which may take `slack` times as long."""
+
+    function: Callable[..., Array]
+    slack: float = 1.5
+
+
+@dataclass(frozen=True)
+class Row:
+    """The graph's output is the tensor "y"."""
+
+    family: str
+    size: int | str
+    inputs: Sequence[Input]
+    nodes: Sequence[Node]
+    check: Check
+    targets: Sequence[Target] = ()
+    peers: Sequence[NativePeer | PythonPeer] = ()
+    scipy: HostPeer | None = None
+    # The unit of output elements per microsecond, where the literature reports them.
+    rate: str = ""
+    same_bits: bool = False
+    measures: Literal["device", "host", "cold plan", "cached plan"] = "device"
+
+    @property
+    def name(self) -> str:
+        return f"{self.family}/{self.size}"
+
+    def graph(self) -> str:
+        inputs = {
+            x.name: {"dtype": x.dtype, "shape": x.shape, "constant": x.constant}
+            for x in self.inputs
+        }
+        return json.dumps({"gpuops": 1, "inputs": inputs, "nodes": self.nodes, "outputs": ["y"]})
+
+    def judge(self) -> Judge:
+        return self.check(*(x.values() for x in self.inputs))
+
+
+def node(op: str, source: str | dict[str, str], out: str = "y", **parameters: object) -> Node:
+    return {"op": op, "in": source, "out": out, **parameters}
+
+
+def formula(expression: str, out: str = "y") -> Node:
+    return {"op": "map", "expr": expression, "out": out}
+
+
+def powers_of_two(first: int = 4, last: int = 4096) -> list[int]:
+    return [1 << power for power in range(first.bit_length() - 1, last.bit_length())]
+
+
+def batch_shape(total: int, n: int, axis: int = -1) -> tuple[int, int]:
+    """About `total` elements in rows of `n` along `axis`."""
+    return (n, total // n) if axis == 0 else (total // n, n)

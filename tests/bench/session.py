@@ -1,0 +1,180 @@
+"""Measures rows: first all that the processors can do side by side, then one timing at a time."""
+
+import math
+import os
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import scipy.fft
+
+from checks import verify
+from device import Device
+from gpu import FEWEST_LAPS, open_peer
+from result import CUDA_LABEL, Result, Timing
+from row import BenchError, HostPeer, Judge, NativePeer, Pool, Row, Target
+from rows import all_rows
+from workers import Planning, PythonPeers
+
+# The tunings to try beside the default, by the name of the row.
+Jobs = dict[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Settings:
+    library: Path
+    native: Path
+    device: str
+    total: int
+    peers: bool
+
+
+def describe(error: Exception) -> str:
+    return " ".join((str(error) if isinstance(error, BenchError) else repr(error)).split())
+
+
+class Session:
+    def __init__(self, settings: Settings, jobs: Jobs, announce: Callable[[str], None]) -> None:
+        """`announce` is told what is about to run, in case it crashes or hangs."""
+        self.settings, self.jobs, self.announce = settings, jobs, announce
+        self.rows = [all_rows(settings.total)[name] for name in jobs]
+        self.device = Device(settings.library, settings.native, settings.device)
+        self.cuda = self._open_cuda()
+        self.with_gpu_peers = settings.peers and self.device.kind == "cuda"
+        self.python_peers = PythonPeers(
+            self.rows if self.with_gpu_peers else [], settings.total, settings.native
+        )
+        self.planning = Planning(settings.library, settings.device)
+        self.judges: dict[str, Judge] = {}
+
+    def _open_cuda(self) -> Device | None:
+        """The CUDA device on the same card, if there is one."""
+        if self.device.kind == "cuda":
+            return self.device
+        if self.device.kind != "opencl" or "NVIDIA" not in str(self.device.context.device):
+            return None
+        cuda = Device(self.settings.library, self.settings.native, "cuda")
+        self.device.flusher = cuda.timer
+        return cuda
+
+    def prepare(self) -> None:
+        """Fills the caches on all cores. Whatever fails here fails again in its row's turn."""
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            filled = [pool.submit(Pool.values, x) for x in self._pools()]
+            for row in self.rows:
+                for tuning in ["", *self.jobs[row.name]]:
+                    pool.submit(self.device.plan, row, tuning)
+                if self.cuda and self.cuda is not self.device:
+                    pool.submit(self.cuda.plan, row)
+            for future in filled:
+                future.result()
+            for row in self.rows:
+                pool.submit(self._prepare_row, row)
+
+    def _pools(self) -> set[Pool]:
+        return {x.pool for row in self.rows for x in row.inputs}
+
+    def _prepare_row(self, row: Row) -> None:
+        self.device.plan(row)
+        self._judge(row)
+        for peer in row.peers if self.with_gpu_peers else ():
+            if isinstance(peer, NativePeer):
+                # Loads the peer's library, and lets it compile its kernels.
+                with suppress(BenchError), open_peer(self.settings.native, peer):
+                    pass
+
+    def _judge(self, row: Row) -> Judge:
+        if row.name not in self.judges:
+            self.judges[row.name] = row.judge()
+        return self.judges[row.name]
+
+    def is_healthy(self) -> bool:
+        """False once a kernel has faulted, after which the process cannot use the GPU."""
+        try:
+            if self.cuda:
+                self.cuda.timer.synchronize()
+        except BenchError:
+            return False
+        return True
+
+    def measure(self, row: Row) -> Result:
+        result = Result(row.family, str(row.size))
+        self.announce("gpuops")
+        try:
+            self.device.plan(row)
+        except BenchError as error:
+            result.failure, result.refused = describe(error), True
+            return result
+        try:
+            result.timing = self._time(row)
+        except Exception as error:
+            result.failure = describe(error)
+        if row.measures == "device":
+            self._compare(row, result)
+        for target in self._targets(row):
+            result.judge(target)
+        if row.rate and result.timing:
+            elements = math.prod(self.device.plan(row).output.extents())
+            result.rates[row.rate] = elements / result.timing.microseconds
+        return result
+
+    def _time(self, row: Row) -> Timing:
+        if row.measures in ("cold plan", "cached plan"):
+            return Timing(self.planning.measure(row))
+        return self.device.measure(row, self._judge(row))
+
+    def _compare(self, row: Row, result: Result) -> None:
+        judge = self._judge(row)
+        if self.cuda:
+            with self._noting("floor", result):
+                result.floor = self.cuda.floor(row)
+        for tuning in self.jobs[row.name]:
+            if self.is_healthy():
+                with self._noting(tuning, result):
+                    result.tunings[tuning] = self.device.measure(row, judge, tuning).microseconds
+        for label, measure in self._peers(row, judge) if self.settings.peers else ():
+            if self.is_healthy():
+                with self._noting(label, result):
+                    result.peers[label] = measure()
+
+    @contextmanager
+    def _noting(self, label: str, result: Result) -> Iterator[None]:
+        self.announce(label)
+        try:
+            yield
+        except Exception as error:
+            result.notes[label] = describe(error)
+
+    def _peers(self, row: Row, judge: Judge) -> Iterator[tuple[str, Callable[[], float]]]:
+        cuda, host = self.cuda, row.scipy
+        if self.device.kind == "cpu" and host:
+            yield "SciPy", lambda: time_on_host(row, judge, host)
+        if self.device.kind == "opencl" and cuda:
+            yield CUDA_LABEL, lambda: cuda.measure(row, judge).microseconds
+        for peer in row.peers if self.device.kind == "cuda" else ():
+            if isinstance(peer, NativePeer):
+                yield peer.label, partial(self.device.measure_peer, row, judge, peer)
+            else:
+                yield peer.label, partial(self.python_peers.measure, row, peer)
+
+    def _targets(self, row: Row) -> list[Target]:
+        if self.device.kind == "cpu":
+            return [Target("peers", 1 / row.scipy.slack)] if row.scipy else []
+        on_opencl = self.device.kind == "opencl"
+        return [target for target in row.targets if (target.against == "cuda") == on_opencl]
+
+
+def time_on_host(row: Row, judge: Judge, peer: HostPeer) -> float:
+    inputs, times = [x.values() for x in row.inputs], []
+    with scipy.fft.set_workers(-1):
+        for _ in range(FEWEST_LAPS):
+            start = time.perf_counter()
+            output = peer.function(*inputs)
+            times.append(1e6 * (time.perf_counter() - start))
+    verify(judge, output)
+    return statistics.median(times)
