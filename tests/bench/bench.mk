@@ -10,7 +10,7 @@ $(BUILD)/bench/cusparse.so: BENCH_LIBS := -lcusparse
 $(BUILD)/bench/%.so: tests/bench/native/%.cu $(wildcard tests/bench/native/*.cuh)
 	@mkdir -p $(@D)
 	$(NVCC) -std=c++17 -O2 -arch=$(BENCH_ARCH) -Iplugin/include -shared -Xcompiler -fPIC,-Wall \
-	    -Xlinker -s,-rpath,$(dir $(realpath $(NVCC)))../lib64 $< $(BENCH_LIBS) -o $@
+	    -Xlinker -s,-rpath,$(dir $(NVCC))../lib64 $< $(BENCH_LIBS) -o $@
 
 .PHONY: bench bench-build bench-lint
 bench-build: $(BUILD)/libgpuops.so $(BENCH_NATIVE)
