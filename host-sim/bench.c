@@ -1,53 +1,22 @@
-/* The `bench` command. Device times are medians of runs on device tensors, each after a copy that
- * is large enough to empty the caches. */
-#include "host-sim/commands.h"
+/* The `bench` command. */
 #include "host-sim/files.h"
+#include "host-sim/stopwatch.h"
 #include "host-sim/values.h"
 
 #include <math.h>
-#include <stdlib.h>
-#include <time.h>
 
-enum { USUAL_RUNS = 21, MOST_TRANSFER_RUNS = 5, SPAN_KINDS = GPUOPS_SPAN_DOWNLOAD + 1 };
-#define FLUSH_BYTES 0x1p27 /* Read and written together; an H100 has 50 MB of L2. */
-
-/* Moves some bytes on the device, half of them read and half written. */
-struct copy {
-    gpuops_graph *graph;
-    struct array from, to;
-    struct execution execution;
-};
+enum { USUAL_RUNS = 21, MOST_TRANSFER_RUNS = 5 };
 
 struct bench {
     struct session *session;
     int64_t runs;
-    double *samples; /* `runs` for each kind of span. */
+    struct stopwatch stopwatch;
     gpuops_signature *signature;
     struct arrays outputs;
     struct execution staged, resident;
-    struct copy flush, floor;
-    cJSON *trace; /* The list of events. */
+    struct copy floor;
     cJSON *figures;
 };
-
-static double now_microseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec * 1e6 + (double)now.tv_nsec / 1e3;
-}
-
-static int compare_doubles(const void *a, const void *b)
-{
-    const double left = *(const double *)a, right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
-static double median(double *samples, int64_t count)
-{
-    qsort(samples, (size_t)count, sizeof *samples, compare_doubles);
-    return (samples[(count - 1) / 2] + samples[count / 2]) / 2;
-}
 
 static double figure(const struct bench *bench, const char *name)
 {
@@ -57,94 +26,6 @@ static double figure(const struct bench *bench, const char *name)
 static void set_figure(const struct bench *bench, const char *name, double value)
 {
     cJSON_AddNumberToObject(bench->figures, name, round(value * 1000) / 1000);
-}
-
-static enum status copy_create(struct copy *copy, gpuops_context *context, double bytes)
-{
-    copy->from = (struct array){.name = "x", .dtype = dtype_named("f32"), .rank = 1};
-    copy->from.shape[0] = (int64_t)ceil(bytes / 2 / sizeof(float));
-    copy->to = array_like(&copy->from);
-    copy->to.name = "y";
-    TRY(array_allocate(&copy->from, ROW_MAJOR));
-    TRY(array_allocate(&copy->to, ROW_MAJOR));
-    TRY(array_upload(&copy->from, context));
-    TRY(array_upload(&copy->to, context));
-    TRY(parse_copy_graph(context, "f32", &copy->graph));
-    const struct request request = {.graph = copy->graph, .inputs = {&copy->from, 1}};
-    return execution_create(&copy->execution, &request, (struct arrays){&copy->to, 1});
-}
-
-static void copy_release(struct copy *copy)
-{
-    execution_release(&copy->execution);
-    api->graph_release(copy->graph);
-    array_release(&copy->from);
-    array_release(&copy->to);
-}
-
-/* CUDA runners share the default stream. Timing starts behind the flush there, so that the device
- * never stands idle between the first event and the first launch. */
-static enum status flush_caches(struct bench *bench)
-{
-    struct execution *flush = &bench->flush.execution;
-    if (strcmp(json_text(bench->session->device, "kind"), "cuda") != 0)
-        return execution_run(flush);
-    return adopt_error(api->runner_run(flush->runner, flush->inputs, flush->outputs));
-}
-
-/* One track of the Trace Event format. */
-static void add_track(cJSON *trace, const char *title, const gpuops_span *spans, size_t count)
-{
-    static const char *const categories[SPAN_KINDS] = {"upload", "launch", "download"};
-    const int track = cJSON_GetArraySize(trace) + 1;
-    for (size_t i = 0; i <= count; i++) {
-        cJSON *event = cJSON_CreateObject();
-        cJSON_AddItemToArray(trace, event);
-        cJSON_AddNumberToObject(event, "pid", 1);
-        cJSON_AddNumberToObject(event, "tid", track);
-        cJSON_AddStringToObject(event, "ph", i < count ? "X" : "M");
-        cJSON_AddStringToObject(event, "name", i < count ? spans[i].name : "thread_name");
-        if (i == count) {
-            cJSON_AddStringToObject(cJSON_AddObjectToObject(event, "args"), "name", title);
-            break;
-        }
-        cJSON_AddStringToObject(event, "cat", categories[spans[i].kind]);
-        cJSON_AddNumberToObject(event, "ts", spans[i].start_microseconds);
-        cJSON_AddNumberToObject(event, "dur",
-                                spans[i].end_microseconds - spans[i].start_microseconds);
-    }
-}
-
-/* From the start of the first span of a kind to the end of the last. */
-static double duration(const gpuops_span *spans, size_t count, int kind)
-{
-    double start = INFINITY, end = -INFINITY;
-    for (size_t i = 0; i < count; i++)
-        if ((int)spans[i].kind == kind) {
-            start = fmin(start, spans[i].start_microseconds);
-            end = fmax(end, spans[i].end_microseconds);
-        }
-    return fmax(end - start, 0);
-}
-
-static enum status time_runs(struct bench *bench, struct execution *execution, const char *title,
-                             int64_t runs, double medians[SPAN_KINDS])
-{
-    const gpuops_span *spans = NULL;
-    size_t count = 0;
-    TRY(execution_run(execution)); /* The first run also works on the constants. */
-    for (int64_t run = 0; run < runs; run++) {
-        show_progress("timing %s: run %d of %d", title, (int)run + 1, (int)runs);
-        TRY(flush_caches(bench));
-        CALL(api->runner_time(execution->runner, execution->inputs, execution->outputs, &spans,
-                              &count));
-        for (int kind = 0; kind < SPAN_KINDS; kind++)
-            bench->samples[kind * runs + run] = duration(spans, count, kind);
-    }
-    add_track(bench->trace, title, spans, count);
-    for (int kind = 0; kind < SPAN_KINDS; kind++)
-        medians[kind] = median(bench->samples + kind * runs, runs);
-    return adopt_error(api->runner_wait(bench->flush.execution.runner));
 }
 
 static enum status fill_unbound_inputs(struct bench *bench)
@@ -171,7 +52,7 @@ static enum status measure_transfers(struct bench *bench)
     set_figure(bench, "setup_microseconds", now_microseconds() - start);
     double medians[SPAN_KINDS];
     const int64_t runs = bench->runs < MOST_TRANSFER_RUNS ? bench->runs : MOST_TRANSFER_RUNS;
-    TRY(time_runs(bench, &bench->staged, "host tensors", runs, medians));
+    TRY(time_runs(&bench->stopwatch, &bench->staged, "host tensors", runs, medians));
     const double up = medians[GPUOPS_SPAN_UPLOAD], down = medians[GPUOPS_SPAN_DOWNLOAD];
     set_figure(bench, "upload_microseconds", up);
     set_figure(bench, "download_microseconds", down);
@@ -196,7 +77,7 @@ static enum status measure_device(struct bench *bench)
     TRY(upload_all(&bench->outputs, session->context));
     TRY(execution_create(&bench->resident, &session->request, bench->outputs));
     double medians[SPAN_KINDS];
-    TRY(time_runs(bench, &bench->resident, "device tensors", bench->runs, medians));
+    TRY(time_runs(&bench->stopwatch, &bench->resident, "device tensors", bench->runs, medians));
     set_figure(bench, "device_microseconds", medians[GPUOPS_SPAN_LAUNCH]);
     gpuops_counters counters = {.size = sizeof counters};
     api->runner_count(bench->resident.runner, &counters);
@@ -211,10 +92,10 @@ static enum status measure_host(struct bench *bench)
     for (int64_t run = 0; run < bench->runs; run++) {
         const double start = now_microseconds();
         CALL(api->runner_run(execution->runner, execution->inputs, execution->outputs));
-        bench->samples[run] = now_microseconds() - start;
+        bench->stopwatch.samples[run] = now_microseconds() - start;
         CALL(api->runner_wait(execution->runner));
     }
-    set_figure(bench, "host_microseconds", median(bench->samples, bench->runs));
+    set_figure(bench, "host_microseconds", median(bench->stopwatch.samples, bench->runs));
     return SUCCESS;
 }
 
@@ -231,7 +112,7 @@ static enum status measure_floor(struct bench *bench)
     arrays_release(&bench->session->request.inputs);
     TRY(copy_create(&bench->floor, bench->session->context, bytes));
     double medians[SPAN_KINDS];
-    TRY(time_runs(bench, &bench->floor.execution, "a copy", bench->runs, medians));
+    TRY(time_runs(&bench->stopwatch, &bench->floor.execution, "a copy", bench->runs, medians));
     set_figure(bench, "bytes_moved", bytes);
     set_figure(bench, "copy_microseconds", medians[GPUOPS_SPAN_LAUNCH]);
     set_figure(bench, "ratio_to_copy",
@@ -265,7 +146,7 @@ static void print_figures(const struct bench *bench)
 static enum status measure(struct bench *bench)
 {
     TRY(fill_unbound_inputs(bench));
-    TRY(copy_create(&bench->flush, bench->session->context, FLUSH_BYTES));
+    TRY(stopwatch_create(&bench->stopwatch, bench->session, bench->runs));
     TRY(measure_transfers(bench));
     TRY(measure_device(bench));
     TRY(measure_host(bench));
@@ -284,27 +165,22 @@ enum status bench_command(struct session *session)
     FILE *trace_file = NULL;
     if (options->trace)
         TRY(open_output(options->trace, &trace_file));
-    cJSON *trace = cJSON_CreateObject();
     struct bench bench = {.session = session,
                           .runs = options->runs ? options->runs : USUAL_RUNS,
-                          .trace = cJSON_AddArrayToObject(trace, "traceEvents"),
                           .figures = cJSON_CreateObject()};
-    bench.samples = allocate((size_t)bench.runs * SPAN_KINDS, sizeof *bench.samples);
     cJSON_AddStringToObject(bench.figures, "device", json_text(session->device, "name"));
     cJSON_AddStringToObject(bench.figures, "description",
                             json_text(session->device, "description"));
     set_figure(&bench, "runs", (double)bench.runs);
     const enum status status = measure(&bench);
-    if (trace_file)
-        write_json(trace_file, trace);
+    if (trace_file && status == SUCCESS)
+        write_json(trace_file, bench.stopwatch.trace);
     copy_release(&bench.floor);
-    copy_release(&bench.flush);
+    stopwatch_release(&bench.stopwatch);
     execution_release(&bench.staged);
     execution_release(&bench.resident);
     arrays_release(&bench.outputs);
     api->signature_release(bench.signature);
     cJSON_Delete(bench.figures);
-    cJSON_Delete(trace);
-    free(bench.samples);
     return status;
 }

@@ -6,7 +6,7 @@
 #include <string.h>
 
 #define FOR_EACH(item, list) \
-    for (const cJSON *item = json_first(list); (item); (item) = (item)->next)
+    for (const cJSON *(item) = json_first(list); (item); (item) = (item)->next)
 
 static inline const cJSON *json_first(const cJSON *list)
 {

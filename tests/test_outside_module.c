@@ -36,8 +36,10 @@ static void op_fuses_with_built_in_ones(void **state)
         shell(0, SIM " explain softmax/peaks.json --ops module --target sm_90 --json");
     assert_int_equal(json_figure(plan.output, "launches"), 1);
     shell(0, SIM " run \"$ROOT/examples/signal.json\" --dim batch=5 --dim n=256 -o x=x.npy");
-    shell(0, SIM " run softmax/peaks.json --ops module -i x=x.npy --check --report report.json "
-                 "--device %s", test_device());
+    shell(0,
+          SIM " run softmax/peaks.json --ops module -i x=x.npy --check --report report.json "
+              "--device %s",
+          test_device());
     assert_int_equal(json_figure(read_file("report.json", NULL), "launches"), 1);
 }
 

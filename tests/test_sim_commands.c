@@ -131,8 +131,11 @@ static void ops_and_schema_come_from_the_manifests(void **state)
 static void bench_reports_consistent_figures_and_a_trace(void **state)
 {
     const char *figures =
-        shell(0, "\"$SIM\" bench energy.json -i x=x.npy --runs 1 --json --trace trace.json "
-                 "--device %s", test_device()).output;
+        shell(0,
+              "\"$SIM\" bench energy.json -i x=x.npy --runs 1 --json --trace trace.json "
+              "--device %s",
+              test_device())
+            .output;
     assert_int_equal(json_figure(figures, "launches"), 1);
     const double ratio =
         json_figure(figures, "device_microseconds") / json_figure(figures, "copy_microseconds");

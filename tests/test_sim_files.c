@@ -40,7 +40,8 @@ static void fortran_order_reads_as_the_same_matrix(void **state)
 {
     write_npy("x.npy", 1, HEADER("<i4", "True", "(2, 3)"), (int32_t[]){1, 4, 2, 5, 3, 6}, 24);
     assert_reads_as("x.npy", "y: i32[2, 3]", "[1, 2, 3, 4, 5, 6]");
-    const char *output = shell(0, "\"$SIM\" run copy.json -i x=x.npy --device %s", test_device()).output;
+    const char *output =
+        shell(0, "\"$SIM\" run copy.json -i x=x.npy --device %s", test_device()).output;
     assert_contains(output, "[1, 2, 3, 4, 5, 6]");
 }
 
@@ -60,7 +61,8 @@ static void empty_scalar_and_narrow_files_read(void **state)
     assert_reads_as("x.npy", "[]", "[1.5]");
     write_npy("x.npy", 1, HEADER("|b1", "False", "(3,)"), "\0\1\7", 3);
     assert_reads_as("x.npy", "y: bool[3]", "[false, true, true]");
-    write_npy("x.npy", 1, "{\"shape\":(2L,),\"fortran_order\":False,\"descr\":\"i1\"}", "\xFF\2", 2);
+    write_npy("x.npy", 1, "{\"shape\":(2L,),\"fortran_order\":False,\"descr\":\"i1\"}", "\xFF\2",
+              2);
     assert_reads_as("x.npy", "[2]", "[-1, 2]");
 }
 
