@@ -4,7 +4,7 @@
 
 #include "plugin/base/text.h"
 
-enum { JSON_MAX_BYTES = 16 << 20, JSON_MAX_DEPTH = 32 };
+enum { JSON_MAX_BYTES = 16 << 20, JSON_MAX_VALUES = 1 << 20, JSON_MAX_DEPTH = 32 };
 
 enum json_type { JSON_NULL, JSON_BOOLEAN, JSON_NUMBER, JSON_STRING, JSON_LIST, JSON_OBJECT };
 
@@ -31,5 +31,7 @@ const char *json_type_text(enum json_type type);
 void json_write(struct text *text, const struct json *json);
 /* With its quotes. */
 void json_write_string(struct text *text, const char *string);
+/* The same for a message: a long string is cut short. */
+const char *json_quote(struct arena *arena, const char *string);
 
 #endif

@@ -1,0 +1,58 @@
+/* A graph as its file declares it: names and expressions, but no shapes yet. */
+#ifndef GPUOPS_GRAPH_DECLARED_H
+#define GPUOPS_GRAPH_DECLARED_H
+
+#include "plugin/base/table.h"
+#include "plugin/registry/manifest.h"
+#include "schedule/graph/graph.h"
+
+enum { GRAPH_MAX_NODES = 1 << 16, GRAPH_MAX_NAME_BYTES = 128 };
+
+struct declared_input {
+    const char *name, *place;
+    gpuops_dtype dtype;            /* Or GPUOPS_NO_DTYPE. */
+    const struct json *json_shape; /* NULL if it takes any shape. */
+    struct setting shape;          /* A term that is not an integer is one dimension name. */
+    bool constant;
+};
+
+struct dimension {
+    const char *name, *place;
+    int id;
+    const struct term *size; /* From "dims", or NULL. */
+};
+
+struct declared_node {
+    const struct op *op;
+    const struct json *json;
+    int position;
+    const char *place, *label;
+    struct names inputs, outputs;    /* Tensor names by port; NULL where none is bound. */
+    const struct setting **settings; /* By parameter; NULL where none is given. */
+};
+
+struct graph {
+    const struct registry *registry;
+    const char *name;
+    enum contraction contraction;
+    bool fast_math;
+    LIST(struct declared_input) inputs;
+    struct names outputs;
+    /* In these two, each follows those that it names. */
+    LIST(struct declared_node *) nodes;
+    LIST(struct dimension *) dimensions;
+    struct table dimensions_by_name;
+};
+
+/* `site` is where the node is, without its op. Expansions may use what is internal. */
+gpuops_status read_node(struct site site, const struct registry *registry, const struct json *json,
+                        bool in_expansion, struct declared_node *node);
+/* The name of a tensor or a node. */
+gpuops_status read_name(struct site site, const struct json *json, const char *what,
+                        const char **name);
+gpuops_status find_dimension(struct site site, const struct graph *graph, const char *name,
+                             const struct dimension **dimension);
+/* Checks that each name means one thing, and orders the nodes and the dimensions. */
+gpuops_status link_graph(struct site site, struct graph *graph);
+
+#endif

@@ -1,0 +1,77 @@
+/* Lowering rebuilds the node list in one pass. A node that an expansion adds is lowered at once. */
+#include "schedule/graph/inference.h"
+
+#include <string.h>
+
+static gpuops_status check_replacements(const struct node *node, struct value *const *results)
+{
+    const struct site site = node_site(node);
+    for (int port = 0; port < node->seen.output_count; port++) {
+        const struct value *wanted = node->outputs[port];
+        const struct value *result = results[port];
+        if (wanted &&
+            (result->dtype != wanted->dtype || !shapes_equal(&result->shape, &wanted->shape)))
+            return REFUSE_AT(site, "%s lowers port %s to %s %s, but inferred %s %s", node->op->name,
+                             node->op->output_names[port], dtype_info(result->dtype)->name,
+                             shape_text(site.arena, &result->shape),
+                             dtype_info(wanted->dtype)->name,
+                             shape_text(site.arena, &wanted->shape));
+    }
+    return GPUOPS_OK;
+}
+
+gpuops_status settle_node(struct node *node, int depth, struct value **results)
+{
+    const gpuops_target *target = node->kind == NODE_ROW ? node->graph->inference->target : NULL;
+    if (target && node->op->code->lower) {
+        const char *tensors[GPUOPS_MAX_STAGE_PORTS] = {0};
+        for (int port = 0; port < node->seen.output_count; port++)
+            tensors[port] = node->outputs[port] ? node->outputs[port]->name : NULL;
+        struct scope scope = {.graph = node->graph,
+                              .depth = depth,
+                              .node = node,
+                              .input_names = node->op->input_names,
+                              .output_tensors = tensors};
+        TRY(ask_op(&scope, target));
+        if (scope.expanded) {
+            TRY(expansion_results(&scope, results));
+            return check_replacements(node, results);
+        }
+    }
+    if (target && !node->op->code->tile)
+        return REFUSE_AT(node_site(node),
+                         "%s has no device code for this node; run it on the cpu device",
+                         node->op->name);
+    memcpy(results, share_node(node), node->seen.output_count * sizeof(struct value *));
+    return GPUOPS_OK;
+}
+
+gpuops_status graph_lower(struct typed_graph *graph, const gpuops_target *target,
+                          struct error *error)
+{
+    const int count = graph->nodes.count;
+    struct node **nodes = graph->nodes.items;
+    /* By id, what stands for each value of the graph as it was. */
+    struct value **replacements =
+        arena_copy(graph->arena, graph->values.items, graph->values.count, sizeof(struct value *));
+    graph->nodes.items = NULL;
+    graph->nodes.count = 0;
+    graph->error = error;
+    graph->inference->target = target;
+    for (int i = 0; i < count; i++) {
+        struct node *node = nodes[i];
+        struct value *results[GPUOPS_MAX_STAGE_PORTS] = {0};
+        for (int port = 0; port < node->seen.input_count; port++)
+            if (node->inputs[port])
+                node->inputs[port] = replacements[node->inputs[port]->id];
+        TRY(settle_node(node, 1, results));
+        for (int port = 0; port < node->seen.output_count; port++)
+            if (node->outputs[port])
+                replacements[node->outputs[port]->id] = results[port];
+    }
+    for (int i = 0; i < graph->outputs.count; i++)
+        graph->outputs.items[i].value = replacements[graph->outputs.items[i].value->id];
+    graph->inference->target = NULL;
+    drop_dead_nodes(graph);
+    return GPUOPS_OK;
+}
