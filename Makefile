@@ -2,7 +2,7 @@ BUILD ?= build
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iplugin/include -fPIC -fvisibility=hidden \
-    -ffp-contract=off -pthread $(WARNINGS)
+    -ffp-contract=off -fno-math-errno -fno-trapping-math -fopenmp-simd -pthread $(WARNINGS)
 
 MANIFESTS := $(sort $(wildcard manifests/*.json))
 DEVICE_SOURCES := $(sort $(wildcard ops/*/*.cl))

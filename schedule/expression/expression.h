@@ -73,6 +73,9 @@ struct strip {
     int64_t step;
 };
 
+/* Neither needs to be aligned. */
+void strip_copy(struct strip to, struct strip from, int64_t count, int bytes);
+
 /* Computes `count` elements, allocating nothing. Element i has index `first_index[axis]` on each
  * axis, plus i on `moving_axis`. `first_index` may be NULL if the expression reads no index. */
 void expression_evaluate(const struct expression *expression, int64_t count,
@@ -80,8 +83,9 @@ void expression_evaluate(const struct expression *expression, int64_t count,
                          struct strip result);
 
 /* Writes `STAGE type name(operands..., i64 for each bit of index_axes, lowest first)`. It calls the
- * device functions of the types whose bits (1 << dtype) it adds to `dtypes`. A multiply-add inside
- * it is written with MULTIPLY_ADD. Nothing of the user's text is in it. */
+ * device functions of the types whose bits (1 << dtype) it adds to `dtypes`; the bits from 16 up
+ * stand for rarer functions. A multiply-add inside it is written with MULTIPLY_ADD. Nothing of the
+ * user's text is in it. */
 void expression_emit(const struct expression *expression, const char *name, struct text *source,
                      uint32_t *dtypes);
 /* Writes the #include lines that define the device functions of those types. */
