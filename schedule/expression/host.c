@@ -115,7 +115,7 @@ VECTORIZED LOOP(select_4_bytes, u32, boolean, u32, 3, a ? b : c);
 VECTORIZED LOOP(select_8_bytes, u64, boolean, u64, 3, a ? b : c);
 LOOP(select_16_bytes, c128, boolean, c128, 3, a ? b : c);
 
-LOOP(boolean_and, boolean, boolean, boolean, 2, a &b);
+LOOP(boolean_and, boolean, boolean, boolean, 2, (a & b));
 LOOP(boolean_or, boolean, boolean, boolean, 2, a | b);
 LOOP(boolean_xor, boolean, boolean, boolean, 2, a ^ b);
 

@@ -13,6 +13,11 @@ static inline TYPE NAME(rounded)(double complex z)
     return PAIR(creal(z), cimag(z));
 }
 
+static inline TYPE NAME(product)(TYPE a, TYPE b)
+{
+    return PAIR(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
+}
+
 /* The squares of f32 parts can neither overflow nor underflow in f64. */
 static inline REAL_TYPE NAME(modulus)(double re, double im)
 {
@@ -24,7 +29,7 @@ static inline REAL_TYPE NAME(modulus)(double re, double im)
 
 VECTORIZED BINARY(add, TYPE, PAIR(a.re + b.re, a.im + b.im));
 VECTORIZED BINARY(subtract, TYPE, PAIR(a.re - b.re, a.im - b.im));
-VECTORIZED BINARY(multiply, TYPE, PAIR(a.re *b.re - a.im * b.im, a.re *b.im + a.im * b.re));
+VECTORIZED BINARY(multiply, TYPE, NAME(product)(a, b));
 VECTORIZED BINARY(divide, TYPE, NAME(rounded)(complex_quotient(a.re, a.im, b.re, b.im)));
 BINARY(power, TYPE, NAME(rounded)(complex_power(WIDE(a), WIDE(b))));
 UNARY(negate, TYPE, PAIR(-a.re, -a.im));
@@ -32,9 +37,9 @@ BINARY(less, boolean, ORDERED(a, b, a.im < b.im));
 BINARY(less_equal, boolean, ORDERED(a, b, a.im <= b.im));
 BINARY(equal, boolean, (a.re == b.re) & (a.im == b.im));
 BINARY(not_equal, boolean, (a.re != b.re) | (a.im != b.im));
-VECTORIZED LOOP(NAME(scale), TYPE, TYPE, REAL_TYPE, 2, PAIR(a.re *b, a.im *b));
+VECTORIZED LOOP(NAME(scale), TYPE, TYPE, REAL_TYPE, 2, PAIR((a.re * b), (a.im * b)));
 VECTORIZED UNARY(abs, REAL_TYPE, NAME(modulus)(a.re, a.im));
-VECTORIZED UNARY(abs2, REAL_TYPE, a.re *a.re + a.im * a.im);
+VECTORIZED UNARY(abs2, REAL_TYPE, (a.re * a.re) + (a.im * a.im));
 UNARY(sqrt, TYPE, NAME(rounded)(csqrt(WIDE(a))));
 UNARY(exp, TYPE, NAME(rounded)(cexp(WIDE(a))));
 UNARY(expm1, TYPE, NAME(rounded)(complex_expm1(a.re, a.im)));

@@ -39,7 +39,7 @@ BINARY(floor_divide, TYPE, NAME(floored_quotient)(a, b));
 BINARY(modulo, TYPE, NAME(floored_remainder)(a, b));
 BINARY(power, TYPE, NAME(raised)(a, b));
 UNARY(negate, TYPE, WRAPPED(-(UNSIGNED)a));
-BINARY(bitwise_and, TYPE, a &b);
+BINARY(bitwise_and, TYPE, (a & b));
 BINARY(bitwise_or, TYPE, a | b);
 BINARY(bitwise_xor, TYPE, a ^ b);
 VECTORIZED BINARY(shift_left, TYPE, (UNSIGNED)b < BITS ? WRAPPED((UNSIGNED)a << b) : 0);

@@ -22,7 +22,7 @@ static inline TYPE NAME(floored_quotient)(TYPE a, TYPE b)
 
 VECTORIZED BINARY(add, TYPE, a + b);
 VECTORIZED BINARY(subtract, TYPE, a - b);
-VECTORIZED BINARY(multiply, TYPE, a *b);
+VECTORIZED BINARY(multiply, TYPE, (a * b));
 VECTORIZED BINARY(divide, TYPE, a / b);
 BINARY(floor_divide, TYPE, NAME(floored_quotient)(a, b));
 BINARY(modulo, TYPE, NAME(floored_remainder)(a, b));

@@ -1,0 +1,162 @@
+/* Owns the memory and the threads that a plan's steps run with. */
+#include "plugin/cpu/plan.h"
+#include "plugin/cpu/pool.h"
+
+#include <inttypes.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+struct failure {
+    const struct node *node;
+    uint64_t code;
+};
+
+struct cpu_runner {
+    const struct cpu_plan *plan;
+    struct pool *pool;
+    int worker_count;
+    void *own_workspace, *workspace, *kept, *scratch;
+    struct failure failure;
+    struct failure constant_failure; /* Every run that uses those constants reports it. */
+};
+
+struct job {
+    const struct work *work;
+    struct memory memory;
+    char *scratch;
+    atomic_uint_fast64_t failure;
+};
+
+static int workers_for(const struct work *work, int available)
+{
+    return work->threaded ? (int)least(work->task_count, available) : 1;
+}
+
+static int64_t scratch_pitch(const struct work *work)
+{
+    return round_up(work->scratch_bytes, SCRATCH_ALIGNMENT);
+}
+
+static gpuops_status allocate(void **memory, int64_t bytes, struct error *error)
+{
+    if (posix_memalign(memory, PACKING_ALIGNMENT, (size_t)greatest(bytes, 1)))
+        return FAIL(error, GPUOPS_OUT_OF_MEMORY, NULL,
+                    "out of host memory: the plan needs a block of %" PRId64 " bytes", bytes);
+    return GPUOPS_OK;
+}
+
+static gpuops_status equip(struct cpu_runner *runner, void *workspace, struct error *error)
+{
+    const struct cpu_plan *plan = runner->plan;
+    const int processors = usable_processors();
+    int64_t scratch_bytes = 0;
+    for (int i = 0; i < plan->steps.count; i++) {
+        const struct work *work = plan->steps.items[i].work;
+        if (!work)
+            continue;
+        const int workers = workers_for(work, processors);
+        int64_t bytes = 0;
+        if (__builtin_mul_overflow(scratch_pitch(work), workers, &bytes))
+            return OUT_OF_HOST_MEMORY(error);
+        scratch_bytes = greatest(scratch_bytes, bytes);
+        runner->worker_count = (int)greatest(runner->worker_count, workers);
+    }
+    if (!workspace)
+        TRY(allocate(&runner->own_workspace, plan->workspace_bytes, error));
+    runner->workspace = workspace ? workspace : runner->own_workspace;
+    TRY(allocate(&runner->kept, plan->kept_bytes, error));
+    TRY(allocate(&runner->scratch, scratch_bytes, error));
+    runner->pool = pool_create(runner->worker_count);
+    return runner->pool ? GPUOPS_OK
+                        : FAIL(error, GPUOPS_OUT_OF_MEMORY, NULL,
+                               "cannot start %d threads; let the process use fewer processors",
+                               runner->worker_count);
+}
+
+gpuops_status cpu_runner_create(const struct cpu_plan *plan, void *workspace,
+                                struct cpu_runner **runner, struct error *error)
+{
+    struct cpu_runner *made = calloc(1, sizeof *made);
+    if (!made)
+        return OUT_OF_HOST_MEMORY(error);
+    made->plan = plan;
+    made->worker_count = 1;
+    const gpuops_status status = equip(made, workspace, error);
+    if (status == GPUOPS_OK)
+        *runner = made;
+    else
+        cpu_runner_release(made);
+    return status;
+}
+
+void cpu_runner_release(struct cpu_runner *runner)
+{
+    if (!runner)
+        return;
+    pool_release(runner->pool);
+    free(runner->scratch);
+    free(runner->kept);
+    free(runner->own_workspace);
+    free(runner);
+}
+
+static void run_task(void *argument, int64_t task, int worker)
+{
+    struct job *job = argument;
+    const uint64_t failure = job->work->run(job->work, task, &job->memory,
+                                            job->scratch + worker * scratch_pitch(job->work));
+    uint_fast64_t known = GPUOPS_NO_FAILURE;
+    while (failure < known && !atomic_compare_exchange_weak(&job->failure, &known, failure))
+        continue;
+}
+
+static void keep_first(struct failure *kept, struct failure other)
+{
+    if (other.node && (!kept->node || other.node->id < kept->node->id ||
+                       (other.node == kept->node && other.code < kept->code)))
+        *kept = other;
+}
+
+static struct failure run_steps(struct cpu_runner *runner, const struct cpu_call *call, int begin,
+                                int end)
+{
+    struct failure failure = {0};
+    for (int i = begin; i < end; i++) {
+        const struct cpu_step *step = &runner->plan->steps.items[i];
+        if (!step->work) {
+            if (call->node_done)
+                call->node_done(call->user, step->node);
+            continue;
+        }
+        struct job job = {step->work,
+                          {call, runner->workspace, runner->kept},
+                          runner->scratch,
+                          GPUOPS_NO_FAILURE};
+        pool_run(runner->pool, workers_for(step->work, runner->worker_count),
+                 step->work->task_count, run_task, &job);
+        if (job.failure != GPUOPS_NO_FAILURE)
+            keep_first(&failure, (struct failure){step->node, job.failure});
+    }
+    return failure;
+}
+
+void cpu_prepare(struct cpu_runner *runner, const struct cpu_call *call)
+{
+    runner->constant_failure = run_steps(runner, call, 0, runner->plan->prepare_count);
+    keep_first(&runner->failure, runner->constant_failure);
+}
+
+void cpu_run(struct cpu_runner *runner, const struct cpu_call *call)
+{
+    const struct cpu_plan *plan = runner->plan;
+    keep_first(&runner->failure, runner->constant_failure);
+    keep_first(&runner->failure, run_steps(runner, call, plan->prepare_count, plan->steps.count));
+}
+
+const struct node *cpu_take_failure(struct cpu_runner *runner, uint64_t *failure)
+{
+    const struct node *node = runner->failure.node;
+    *failure = node ? runner->failure.code : GPUOPS_NO_FAILURE;
+    runner->failure.node = NULL;
+    return node;
+}
