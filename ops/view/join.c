@@ -96,9 +96,8 @@ static gpuops_status infer_concat(gpuops_node *node)
             others.extents[own] = 1;
         if (services->broadcast(node, shape, &others) != GPUOPS_OK)
             return services->fail(
-                node, "input %d has shape %s, but those before it have %s; only axis %d may differ",
-                i, services->list_text(node, &node->inputs[i].shape),
-                services->list_text(node, &node->inputs[i ? i - 1 : 0].shape), axis);
+                node, "input %d has shape %s, unlike those before it; only axis %d may differ", i,
+                services->list_text(node, &node->inputs[i].shape), axis);
     }
     for (int32_t i = 0; i < node->input_count; i++) {
         node->inputs[i].shape = *shape;

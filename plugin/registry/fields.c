@@ -1,10 +1,10 @@
 #include "plugin/registry/fields.h"
 
-#include <ctype.h>
-#include <limits.h>
+#include "plugin/base/nearest.h"
+
 #include <string.h>
 
-enum { LONGEST_COMPARED = 64, MOST_LISTED = 40 };
+enum { MOST_LISTED = 40 };
 
 struct site site_within(struct site site, const char *part, ...)
 {
@@ -24,51 +24,12 @@ int name_position(struct names names, const char *name)
     return -1;
 }
 
-/* Insertions, deletions, replacements and swaps of neighbours, ignoring case. */
-static int edit_distance(const char *a, const char *b)
-{
-    const int a_length = (int)strnlen(a, LONGEST_COMPARED);
-    const int b_length = (int)strnlen(b, LONGEST_COMPARED);
-    uint8_t edits[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1] = {{0}};
-    for (int i = 0; i <= a_length; i++) {
-        for (int j = 0; j <= b_length; j++) {
-            int64_t best = i + j;
-            if (i && j) {
-                const bool differ = tolower((uint8_t)a[i - 1]) != tolower((uint8_t)b[j - 1]);
-                best = least(edits[i - 1][j - 1] + differ,
-                             least(edits[i - 1][j], edits[i][j - 1]) + 1);
-            }
-            if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
-                best = least(best, edits[i - 2][j - 2] + 1);
-            edits[i][j] = (uint8_t)best;
-        }
-    }
-    return edits[a_length][b_length];
-}
-
-/* NULL if none shares half of its letters with the word. */
-static const char *nearest_name(struct names names, const char *word)
-{
-    const char *nearest = NULL;
-    int fewest = INT_MAX;
-    for (int i = 0; i < names.count; i++) {
-        const int edits = edit_distance(word, names.items[i]);
-        const int64_t length = greatest((int64_t)strnlen(word, LONGEST_COMPARED),
-                                        (int64_t)strnlen(names.items[i], LONGEST_COMPARED));
-        if (edits < fewest && edits <= length / 2) {
-            fewest = edits;
-            nearest = names.items[i];
-        }
-    }
-    return nearest;
-}
-
 void report_unknown(struct site site, const char *what, const char *word, const char *lead,
                     struct names valid)
 {
     struct text text = {.arena = site.arena};
     text_add(&text, "unknown %s %s", what, json_quote(site.arena, word));
-    const char *nearest = nearest_name(valid, word);
+    const char *nearest = nearest_name(word, valid.items, valid.count);
     if (nearest)
         text_add(&text, " (did you mean %s?)", json_quote(site.arena, nearest));
     text_add(&text, "; %s%s", lead, valid.count ? "" : " none");

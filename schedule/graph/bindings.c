@@ -96,7 +96,7 @@ static gpuops_status check_bare_number(struct site site, const struct declared_i
                                        const gpuops_binding *binding, const struct value *value)
 {
     if (value->shape.rank || binding->tensor.device.type != GPUOPS_MEMORY_HOST ||
-        value->dtype == GPUOPS_BOOL || !can_be_weak(value->dtype))
+        (value->dtype != GPUOPS_I64 && value->dtype != GPUOPS_F64 && value->dtype != GPUOPS_C128))
         return REFUSE_AT(site, "a weak binding is a host i64, f64 or c128 of rank 0");
     const gpuops_kind kind = dtype_info(value->dtype)->kind;
     if (input->dtype && kind > greatest(dtype_info(input->dtype)->kind, GPUOPS_KIND_INTEGER))

@@ -118,9 +118,13 @@ static struct scope open_node(const struct scope *outer, const struct declared_n
 static gpuops_status finish_node(const struct scope *scope, bool weak, struct value **results)
 {
     struct node *const node = scope->node;
-    if (scope->defined && (node->seen.output_count > 1 || !scope->output_tensors[0]))
-        return REFUSE_AT(node_site(node), "%s defines an element or a view, which has one output",
-                         node->op->name);
+    for (int port = 0; scope->defined && port < node->seen.output_count; port++)
+        if ((scope->output_tensors[port] != NULL) != (port == 0))
+            return REFUSE_AT(node_site(node),
+                             "%s is an element or a view here, which gives only port %s",
+                             node->op->name, node->op->output_names[0]);
+    if (scope->defined)
+        node->seen.output_count = 1;
     for (int port = 0; port < node->seen.output_count; port++) {
         gpuops_port *output = &node->seen.outputs[port];
         TRY(check_output(node, port));

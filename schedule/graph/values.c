@@ -10,8 +10,7 @@ static const struct op broadcast_op = {"broadcast",   &no_code,       NULL,
 
 bool can_be_weak(gpuops_dtype dtype)
 {
-    return dtype == GPUOPS_BOOL || dtype == GPUOPS_I64 || dtype == GPUOPS_F64 ||
-           dtype == GPUOPS_C128;
+    return dtype == GPUOPS_BOOL || dtype_info(dtype_info(dtype)->real_type)->bytes == 8;
 }
 
 struct value *add_value(struct typed_graph *graph, struct value value)
