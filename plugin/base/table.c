@@ -10,7 +10,7 @@ struct table_entry {
 };
 
 /* FNV-1a, with the high half folded into the low bits that pick the slot. */
-static uint64_t hash_of(const void *key, size_t key_bytes)
+uint64_t hash_bytes(const void *key, size_t key_bytes)
 {
     uint64_t hash = 0xcbf29ce484222325;
     for (size_t i = 0; i < key_bytes; i++)
@@ -31,7 +31,7 @@ static struct table_entry *locate(const struct table *table, const struct table_
 
 void *table_find(const struct table *table, const void *key, size_t key_bytes)
 {
-    const struct table_entry wanted = {key, key_bytes, hash_of(key, key_bytes), NULL};
+    const struct table_entry wanted = {key, key_bytes, hash_bytes(key, key_bytes), NULL};
     return table->count ? locate(table, &wanted)->value : NULL;
 }
 
@@ -50,7 +50,7 @@ void table_put(struct arena *arena, struct table *table, const void *key, size_t
 {
     if (2 * table->count >= table->capacity)
         grow(arena, table);
-    struct table_entry wanted = {key, key_bytes, hash_of(key, key_bytes), value};
+    struct table_entry wanted = {key, key_bytes, hash_bytes(key, key_bytes), value};
     struct table_entry *entry = locate(table, &wanted);
     wanted.key = entry->key ? entry->key : arena_copy(arena, key, key_bytes, 1);
     table->count += !entry->key;

@@ -10,6 +10,8 @@ struct table {
     size_t count, capacity;
 };
 
+uint64_t hash_bytes(const void *key, size_t key_bytes);
+
 /* NULL if the key is absent. */
 void *table_find(const struct table *table, const void *key, size_t key_bytes);
 /* Copies the key, and replaces any earlier value. */

@@ -42,7 +42,8 @@ struct array {
 };
 
 struct array zero_array(const char *name, gpuops_dtype dtype, gpuops_shape shape);
-/* Uniform on [low, high), rounded down for integers; bools ignore the range. The seed is the name. */
+/* Uniform on [low, high), rounded down for integers; bools ignore the range. The seed is the name.
+ */
 struct array random_array(const char *name, gpuops_dtype dtype, gpuops_shape shape, double low,
                           double high);
 /* literal_array("x", GPUOPS_I32, SHAPE(3), VALUES(1, 2, 3)) */
@@ -117,7 +118,19 @@ void assert_refused(const struct trial *trial, const char *part);
 const gpuops_api *test_api(void);
 /* Opened once and shared: do not release it. */
 gpuops_context *test_context(const char *device);
+/* The same, with folders of modules and for the kernel cache; NULL is none. */
+gpuops_context *shared_context(const char *device, const char *op_path, const char *cache);
+gpuops_memory test_memory(gpuops_context *context);
+/* Row-major. It borrows the array's shape. */
+gpuops_tensor host_tensor(const struct array *array);
+const char *last_trial_device(void);
+
+/* These three release the error. In `part`, ' stands for ". */
 void assert_ok(gpuops_error *error);
+void assert_fails(gpuops_error *error, gpuops_status status, const char *part);
+const char *error_message(gpuops_error *error);
+
+char *test_format(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* printf, with each ' then turned into ". */
 char *json(const char *format, ...) __attribute__((format(printf, 1, 2)));
 /* Zeroed. */

@@ -1,0 +1,103 @@
+/* Builds OpenCL programs from source and from binaries. */
+#include "plugin/backend/opencl_driver.h"
+
+#include <stdlib.h>
+
+/* Contraction is a pragma in the source. Fast math stops short of -cl-fast-relaxed-math, which
+ * would let the compiler drop the tests for NaN by which stages find failures. Some compilers print
+ * their warnings, hence -w. */
+static const char *options_for(const struct opencl_device *opencl, const struct recipe *recipe)
+{
+#define USUAL_OPTIONS "-cl-std=CL1.2 -w"
+    if (recipe->fast_math)
+        return USUAL_OPTIONS " -cl-denorms-are-zero";
+    return opencl->rounds_division ? USUAL_OPTIONS " -cl-fp32-correctly-rounded-divide-sqrt"
+                                   : USUAL_OPTIONS;
+}
+
+static gpuops_status read_log(const struct opencl_device *opencl, cl_program program,
+                              struct bytes *log, struct error *error)
+{
+    size_t count = 0;
+    TRY_OPENCL(&opencl->loader, clGetProgramBuildInfo, program, opencl->id, CL_PROGRAM_BUILD_LOG, 0,
+               NULL, &count);
+    TRY(bytes_allocate(log, count, error));
+    TRY_OPENCL(&opencl->loader, clGetProgramBuildInfo, program, opencl->id, CL_PROGRAM_BUILD_LOG,
+               count, log->data, NULL);
+    return GPUOPS_OK;
+}
+
+static gpuops_status read_binary(const struct opencl_loader *loader, cl_program program,
+                                 struct bytes *binary, struct error *error)
+{
+    size_t count = 0;
+    TRY_OPENCL(loader, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof count, &count,
+               NULL);
+    TRY(bytes_allocate(binary, count, error));
+    TRY_OPENCL(loader, clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof binary->data,
+               &binary->data, NULL);
+    return GPUOPS_OK;
+}
+
+static gpuops_status build(const struct opencl_device *opencl, cl_program program,
+                           const struct recipe *recipe, struct bytes *binary, struct error *error)
+{
+    const cl_int result = opencl->loader.clBuildProgram(program, 1, &opencl->id,
+                                                        options_for(opencl, recipe), NULL, NULL);
+    if (result == CL_SUCCESS)
+        return binary ? read_binary(&opencl->loader, program, binary, error) : GPUOPS_OK;
+    struct bytes log = {0};
+    read_log(opencl, program, &log, error);
+    /* NVIDIA's driver reports what its assembler refuses as a bad binary. */
+    const gpuops_status status = result == CL_BUILD_PROGRAM_FAILURE || result == CL_INVALID_BINARY
+                                     ? compiler_failed("OpenCL", log.data, error)
+                                     : opencl_check(result, "clBuildProgram", error);
+    free(log.data);
+    return status;
+}
+
+static gpuops_status build_or_release(struct device *device, void *program,
+                                      const struct recipe *recipe, struct bytes *binary,
+                                      struct error *error)
+{
+    const gpuops_status status = build(opencl_of(device), program, recipe, binary, error);
+    if (status != GPUOPS_OK)
+        opencl_unload(device, program);
+    return status;
+}
+
+gpuops_status opencl_compile(struct device *device, const struct recipe *recipe, void **program,
+                             struct bytes *binary, struct error *error)
+{
+    const char *source = recipe->source;
+    TRY_OPENCL_CREATE(*program, loader_of(device), clCreateProgramWithSource,
+                      opencl_of(device)->context, 1, &source, NULL);
+    return build_or_release(device, *program, recipe, binary, error);
+}
+
+gpuops_status opencl_load(struct device *device, const struct recipe *recipe,
+                          const struct bytes *binary, void **program, struct error *error)
+{
+    const struct opencl_device *opencl = opencl_of(device);
+    const unsigned char *data = (const unsigned char *)binary->data;
+    TRY_OPENCL_CREATE(*program, &opencl->loader, clCreateProgramWithBinary, opencl->context, 1,
+                      &opencl->id, &binary->count, &data, NULL);
+    return build_or_release(device, *program, recipe, NULL, error);
+}
+
+void opencl_unload(struct device *device, void *program)
+{
+    loader_of(device)->clReleaseProgram(program);
+}
+
+/* The binaries of NVIDIA's driver are PTX. */
+gpuops_status opencl_write_ptx(struct device *device, const struct recipe *recipe,
+                               struct bytes *ptx, struct error *error)
+{
+    if (!opencl_of(device)->is_nvidia)
+        return REFUSE(error, NULL, "this device has no PTX; plan for a target such as sm_90");
+    void *program;
+    TRY(opencl_compile(device, recipe, &program, ptx, error));
+    opencl_unload(device, program);
+    return GPUOPS_OK;
+}
