@@ -58,6 +58,7 @@ $(BUILD)/tests/%.o: PROJECT_FLAGS += -Wno-missing-field-initializers -DBUILD_DIR
 $(TESTS) $(LONG_TESTS): %: %.o $(BUILD)/tests/objects.a
 	$(CC) $(CFLAGS) -pthread $^ -lcmocka $(LIBRARY_LIBS) -o $@
 
+-include tests/needs.mk
 -include tests/bench/bench.mk
 -include examples/examples.mk
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

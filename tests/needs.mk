@@ -1,0 +1,1 @@
+# What the suites need built besides the library and the simulator.
