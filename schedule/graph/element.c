@@ -6,7 +6,7 @@
 /* The names in an expression that are not dimensions. */
 struct variables {
     struct names names;
-    LIST(struct meaning) meanings;
+    struct table meanings; /* By name. */
     LIST(gpuops_dtype) dtypes;
 };
 
@@ -15,7 +15,8 @@ static void add_variable(struct arena *arena, struct variables *variables, const
 {
     meaning.operand = variables->names.count;
     APPEND(arena, variables->names, name);
-    APPEND(arena, variables->meanings, meaning);
+    table_put_name(arena, &variables->meanings, name,
+                   arena_copy(arena, &meaning, 1, sizeof meaning));
     APPEND(arena, variables->dtypes, meaning.dtype);
 }
 
@@ -28,9 +29,9 @@ static gpuops_status check_syntax(struct site site, const struct inference *infe
     struct meaning *meanings = NEW_ARRAY(site.arena, struct meaning, syntax_name_count(syntax));
     for (int i = 0; i < syntax_name_count(syntax); i++) {
         const char *name = syntax_name(syntax, i);
-        const int operand = name_position(variables->names, name);
-        if (operand >= 0)
-            meanings[i] = variables->meanings.items[operand];
+        const struct meaning *variable = table_find_name(&variables->meanings, name);
+        if (variable)
+            meanings[i] = *variable;
         else if (variables->names.count &&
                  !table_find_name(&inference->declared->dimensions_by_name, name))
             return REFUSE_UNKNOWN(site, "name", name, "this expression may use dimensions and",
