@@ -1,1 +1,5 @@
 # What the suites need built besides the library and the simulator.
+
+TEST_NEEDS += $(BUILD)/tests/libsmall.so
+$(BUILD)/tests/libsmall.so: $(BUILD)/tests/small_module.o
+	$(CC) $(CFLAGS) -shared $^ -o $@
