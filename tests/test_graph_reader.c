@@ -91,7 +91,7 @@ static void top_level_faults_name_the_place_and_the_way_out(void **state)
     };
     static const struct refusal members[] = {
         {"'imputs': {}", "unknown key 'imputs' (did you mean 'inputs'?)"},
-        {"'fp_contract': 'of'", "(did you mean 'off'?); the choices are fast, on, off"},
+        {"'fp_contract': 'offf'", "(did you mean 'off'?); the choices are fast, on, off"},
         {"'fast_math': 1", "'fast_math' must be true or false, not a number"},
         {"'inputs': {'x': {'dtpye': 'f32'}}",
          "inputs.x: unknown key 'dtpye' (did you mean 'dtype'"},

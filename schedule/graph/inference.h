@@ -83,6 +83,8 @@ gpuops_status add_declared_node(struct scope *outer, const struct declared_node 
 
 gpuops_status check_shape(struct site site, const char *what, const gpuops_shape *shape);
 bool broadcasts_to(const gpuops_shape *from, const gpuops_shape *to);
+/* `dtype`, or in the reference its 64-bit form. */
+gpuops_dtype result_dtype(const struct typed_graph *graph, gpuops_dtype dtype);
 /* Describes input `port` to the op, if its manifest accepts the type. */
 gpuops_status present_input(const struct scope *scope, int port);
 gpuops_status check_input(const struct scope *scope, int port);

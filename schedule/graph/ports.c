@@ -30,6 +30,13 @@ bool broadcasts_to(const gpuops_shape *from, const gpuops_shape *to)
     return added >= 0;
 }
 
+gpuops_dtype result_dtype(const struct typed_graph *graph, gpuops_dtype dtype)
+{
+    if (graph->reference && (dtype == GPUOPS_F32 || dtype == GPUOPS_C64))
+        return dtype == GPUOPS_F32 ? GPUOPS_F64 : GPUOPS_C128;
+    return dtype;
+}
+
 /* The type among `accepted` in which a value arrives, or GPUOPS_NO_DTYPE. */
 static gpuops_dtype arriving_dtype(const struct value *value, uint32_t accepted, bool reference)
 {
@@ -58,7 +65,10 @@ gpuops_status present_input(const struct scope *scope, int port)
     const uint32_t accepted = manifest->inputs.dtypes[manifest->inputs.list ? 0 : port];
     const gpuops_dtype dtype = arriving_dtype(value, accepted, node->graph->reference);
     if (dtype) {
-        if (manifest->kind == NODE_ROW || dtype != dtype_info(value->dtype)->widened)
+        const gpuops_dtype wide = result_dtype(node->graph, dtype);
+        if (manifest->kind == NODE_ROW)
+            node->seen.inputs[port].dtype = accepted & 1U << wide ? wide : dtype;
+        else if (dtype != dtype_info(value->dtype)->widened)
             node->seen.inputs[port].dtype = dtype;
         return GPUOPS_OK;
     }

@@ -137,10 +137,7 @@ static gpuops_status common_dtype(gpuops_node *node, int32_t first, int32_t coun
     }
     if (!joined.dtype)
         return REFUSE_AT(seen_site(node), "%s has no input to take a type from", node->op);
-    *common = raise_kind(joined, kind);
-    if (((const struct node *)node)->graph->reference &&
-        (*common == GPUOPS_F32 || *common == GPUOPS_C64))
-        *common = *common == GPUOPS_F32 ? GPUOPS_F64 : GPUOPS_C128;
+    *common = result_dtype(((const struct node *)node)->graph, raise_kind(joined, kind));
     return GPUOPS_OK;
 }
 
