@@ -1,0 +1,18 @@
+/* Solves a system that fits one tile. Blocked layout in and out. */
+#include "tridiag_rows.cl"
+
+STAGE void NAME(tridiag)(const VALUE lower[], const VALUE diag[], const VALUE upper[],
+                         const VALUE rhs[], VALUE x[], i64 info[], GLOBAL u64 *status,
+                         struct tile tile)
+{
+    WORK work;
+    ROW held[HELD];
+    NAME(take_rows)(&work, held, lower, diag, upper, rhs, RHS_LENGTH, IS_OPEN, IS_OPEN, tile);
+    const LINK link = NAME(condense)(&work, held, tile);
+    JOINT ring = {NUMBER(0), NUMBER(0)};
+    if (IS_OPEN || work.traits & NEEDS_PIVOTS)
+        ring = NAME(close_ring)(link, RHS_LENGTH, &work.zero_row);
+    NAME(expand)(&work, ring, ring, x, tile);
+    const i64 fault = NAME(find_fault)(&work, work.traits, x, 0, RHS_LENGTH, tile);
+    NAME(conclude)(fault, tile.row, RHS_LENGTH, x, info, status, tile);
+}

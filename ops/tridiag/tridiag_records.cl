@@ -1,0 +1,38 @@
+/* What passes through memory between the kernels of a long system, as short rows of VALUE. Each
+ * ends with traits: the link of a block with its own, and the ends of a block with its system's. */
+
+#define ENDS struct NAME(ends)
+ENDS {
+    JOINT start, end;
+    VALUE traits;
+};
+
+#define ENDS_LANES(f) NAME(JOIN(ends, f))
+#define ITEM ENDS
+#define ITEM_NAME ENDS_LANES
+#include "lanes.cl"
+
+STAGE u32 NAME(read_traits)(VALUE traits)
+{
+    return (u32)JOIN(VALUE, real)(traits);
+}
+
+STAGE void NAME(write_link)(VALUE record[LINK_VALUES], LINK link, u32 traits)
+{
+    UNROLL for (int j = 0; j < LINK_VALUES - 1; j++)
+        record[j] = link.equations[j / 5][j % 5];
+    record[LINK_VALUES - 1] = NUMBER(traits);
+}
+
+/* The record is in lane 0. Collective. */
+STAGE ENDS NAME(read_ends)(const VALUE record[ENDS_VALUES], struct tile tile)
+{
+    const ENDS ends = {{record[0], record[1]}, {record[2], record[3]}, record[4]};
+    return NAME(ends_from_lane)(ends, 0, tile);
+}
+
+/* A system is cut into `chunks` chunks, and `inner` systems lie side by side. */
+STAGE i64 NAME(chunk_number)(i64 chunks, i64 inner, struct tile tile)
+{
+    return (i64)((u64)tile.row / (IS_STRIDED ? (u64)inner : 1) % (u64)chunks);
+}

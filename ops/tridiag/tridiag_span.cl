@@ -1,0 +1,31 @@
+/* The associative merge of spans, under the methods of Wang & Mou and of Ladner-Fischer. */
+#define SPAN_LANES(f) NAME(JOIN(span, f))
+#define ITEM SPAN
+#define ITEM_NAME SPAN_LANES
+#include "lanes.cl"
+
+/* Replaces the relation's `before` by `previous`, which shares its `after`. */
+STAGE RELATION NAME(reach_left)(RELATION relation, RELATION previous)
+{
+    const RELATION result = {NEGATED_PRODUCT(relation.p, previous.p),
+                             MINUS_PRODUCT(relation.q, relation.p, previous.q),
+                             MINUS_PRODUCT(relation.y, relation.p, previous.y)};
+    return result;
+}
+
+/* The two unknowns where blocks meet, in terms of the unknowns that bound both blocks. */
+STAGE void NAME(solve_joint)(RELATION left, RELATION right, RELATION *u, RELATION *v)
+{
+    const VALUE s = NAME(reciprocal)(MINUS_PRODUCT(NUMBER(1), left.q, right.p));
+    u->p = TIMES(s, left.p);
+    u->q = TIMES(s, NEGATED_PRODUCT(left.q, right.q));
+    u->y = TIMES(s, MINUS_PRODUCT(left.y, left.q, right.y));
+    *v = NAME(reach_left)(right, *u);
+}
+
+STAGE SPAN NAME(merge_spans)(SPAN left, SPAN right, RELATION *u, RELATION *v)
+{
+    NAME(solve_joint)(left.last, right.first, u, v);
+    const SPAN merged = {NAME(reach_right)(left.first, *v), NAME(reach_left)(right.last, *u)};
+    return merged;
+}
