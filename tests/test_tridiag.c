@@ -13,7 +13,7 @@ static void solves_small_known_systems(void **state)
     (void)state;
     /* Needs a pivot; a tiny pivot; unused ends; denormal entries. */
     const gpuops_shape shape = SHAPE(4, 3);
-    const double t = 0x1p-140;
+    const double t = 0x1p-128;
     const struct trial trial = {
         SOLVE,
         {literal_array("lower", GPUOPS_F32, shape, VALUES(0, 1, 1, 0, 1, 0, NAN, 1, 1, 0, t, t)),
