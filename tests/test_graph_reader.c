@@ -54,6 +54,7 @@ static void bad_json_gets_its_line_column_and_cause(void **state)
         {"\xff\xfe{", "UTF-16"},
         {"{'a': 'open\n}", "column 7: this string is not closed"},
         {"{'a': 1e999}", "column 7: 1e999 is too large"},
+        {"{'a': -Infinity}", "column 7: JSON has no such number; write 'nan'"},
         {"{'a': 01}", "column 7: this is not a JSON number"},
         {"{'a': .5}", "column 7: this is not a JSON number"},
         {"{gpuops: 1}", "column 2: this is not JSON; text goes in double quotes"},

@@ -147,6 +147,9 @@ static gpuops_status check_word(const struct json_text *text, struct json_token 
         return json_refuse(text, token.begin, "JSON has no comments; use a \"comment\" key");
     if (is_among(*token.begin, "\xfe\xff"))
         return json_refuse(text, token.begin, "this looks like UTF-16; save the file as UTF-8");
+    if (token_is(token, "NaN") || token_is(token, "Infinity") || token_is(token, "-Infinity"))
+        return json_refuse(text, token.begin,
+                           "JSON has no such number; write \"nan\", \"inf\" or \"-inf\"");
     if (!is_among(*token.begin, "+-.0123456789"))
         return json_refuse(text, token.begin, "this is not JSON; text goes in double quotes");
     if (!is_number(token))
