@@ -58,20 +58,12 @@ static gpuops_status order_chunks(const struct chunking *chunking, const char *n
                                   name, from, chunking->axis, scan->reverse ? -1 : 1, name, to);
 }
 
-static gpuops_status broadcast_input(gpuops_node *node, int port, const char *name)
-{
-    return node->services->expand(node, "{'op':'map','expr':'%s','shape':%s,'out':'%s_broadcast'}",
-                                  name, node->services->list_text(node, &node->inputs[port].shape),
-                                  name);
-}
-
 /* Makes NAME_chunks from the input NAME. The stages mask the padding, so its value is unused. */
-static gpuops_status split_input(const struct chunking *chunking, int port, const char *name)
+static gpuops_status split_input(const struct chunking *chunking, const char *name)
 {
     gpuops_node *node = chunking->node;
     const long long padding = chunking->chunk_count * chunking->chunk_length - chunking->length;
-    GPUOPS_TRY(broadcast_input(node, port, name));
-    GPUOPS_TRY(reshape(node, name, "_broadcast", "_whole", chunking->whole));
+    GPUOPS_TRY(reshape(node, name, "", "_whole", chunking->whole));
     GPUOPS_TRY(node->services->expand(
         node, "{'op':'pad','in':'%s_whole','axis':%d,'before':0,'after':%lld,'out':'%s_padded'}",
         name, chunking->axis, padding, name));
@@ -83,13 +75,12 @@ static gpuops_status split_input(const struct chunking *chunking, int port, cons
 static gpuops_status split_inputs(const struct chunking *chunking)
 {
     gpuops_node *node = chunking->node;
-    GPUOPS_TRY(split_input(chunking, INPUT_X, "x"));
+    GPUOPS_TRY(split_input(chunking, "x"));
     if (node->inputs[INPUT_SIDE].bound)
-        GPUOPS_TRY(split_input(chunking, INPUT_SIDE, "side"));
+        GPUOPS_TRY(split_input(chunking, "side"));
     if (node->input_count <= INPUT_CARRY || !node->inputs[INPUT_CARRY].bound)
         return GPUOPS_OK;
-    GPUOPS_TRY(broadcast_input(node, INPUT_CARRY, "carry"));
-    return reshape(node, "carry", "_broadcast", "_chunks", chunked_shape(chunking, 1, 1));
+    return reshape(node, "carry", "", "_chunks", chunked_shape(chunking, 1, 1));
 }
 
 /* Makes y from y_chunks. */

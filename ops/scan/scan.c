@@ -14,12 +14,12 @@ static gpuops_status infer_scan(gpuops_node *node)
                               "\"%s\" is for reduce; scan combines with add, mul, min, max or an "
                               "expression in a and b",
                               combine);
-    return services->expand(node, "{'op':'scan_rows','inherit':true,'in':{'x':'x'%s},'out':'y'}",
-                            node->inputs[1].bound ? ",'side':'heads'" : "");
+    return services->expand(
+        node, "{'op':'scan_rows','inherit':true,'in':{'x':'x','side':'heads'},'out':'y'}");
 }
 
-/* An `init` of lower rank than `shape` lacks the axis. Any other has it, with extent 1. Sets `name`
- * to a tensor that broadcasts to one value a row. */
+/* An `init` of lower rank than `shape` lacks the axis. Any other has it, with extent 1. Changes
+ * `name` if it takes another tensor to broadcast to one value a row. */
 static gpuops_status align_init(gpuops_node *node, const gpuops_shape *shape, const char **name)
 {
     const gpuops_services *services = node->services;
@@ -28,7 +28,6 @@ static gpuops_status align_init(gpuops_node *node, const gpuops_shape *shape, co
     const int32_t rank = has_axis ? init.rank : shape->rank;
     int32_t axis;
     GPUOPS_TRY(services->resolve_axis(node, services->integer(node, "axis"), rank, &axis));
-    *name = "init";
     if (has_axis && init.extents[axis] != 1)
         return services->fail(node,
                               "\"init\" has %lld values along axis %d, and a row starts from one; "
@@ -49,13 +48,11 @@ static gpuops_status align_init(gpuops_node *node, const gpuops_shape *shape, co
 static gpuops_status infer_linear_scan(gpuops_node *node)
 {
     const gpuops_services *services = node->services;
-    if (!node->inputs[2].bound)
-        return services->expand(node, "{'op':'scan_rows','inherit':true,'affine':true,"
-                                      "'in':{'x':'b','side':'a'},'out':'y'}");
     gpuops_shape shape = node->inputs[0].shape;
     GPUOPS_TRY(services->broadcast(node, &shape, &node->inputs[1].shape));
-    const char *init;
-    GPUOPS_TRY(align_init(node, &shape, &init));
+    const char *init = "init";
+    if (node->inputs[2].bound)
+        GPUOPS_TRY(align_init(node, &shape, &init));
     return services->expand(node,
                             "{'op':'scan_rows','inherit':true,'affine':true,"
                             "'in':{'x':'b','side':'a','carry':'%s'},'out':'y'}",
