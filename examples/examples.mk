@@ -1,4 +1,4 @@
-# The demo, the op reference, and what the simulator's tests need.
+# The demo and the op reference.
 
 run-demo: all
 	@examples/demo.sh $(BUILD)/gpuops-sim
@@ -11,9 +11,5 @@ docs: all
 
 check-docs: all
 	@$(OP_REFERENCE) | diff -u docs/ops.md - || { echo 'docs/ops.md is stale: run make docs'; false; }
-
-TEST_NEEDS += $(BUILD)/tests/libfaulty.so
-$(BUILD)/tests/libfaulty.so: $(BUILD)/tests/faulty_plugin.o
-	$(CC) $(CFLAGS) -shared $^ -ldl -o $@
 
 .PHONY: run-demo docs check-docs

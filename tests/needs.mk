@@ -3,3 +3,7 @@
 TEST_NEEDS += $(BUILD)/tests/libsmall.so
 $(BUILD)/tests/libsmall.so: $(BUILD)/tests/small_module.o
 	$(CC) $(CFLAGS) -shared $^ -o $@
+
+TEST_NEEDS += $(BUILD)/tests/libfaulty.so
+$(BUILD)/tests/libfaulty.so: $(BUILD)/tests/faulty_plugin.o
+	$(CC) $(CFLAGS) -shared $^ -ldl -o $@

@@ -16,6 +16,7 @@ static int install_and_build(void **state)
 
 static void op_is_unknown_until_its_folder_is_given(void **state)
 {
+    (void)state;
     assert_contains(shell(2, SIM " validate softmax/peaks.json").errors, "softmax");
     shell(0, "GPUOPS_OP_PATH=module " SIM " validate softmax/peaks.json");
     assert_contains(shell(0, SIM " ops softmax --ops module").output, "The axis of the rows");
@@ -23,6 +24,7 @@ static void op_is_unknown_until_its_folder_is_given(void **state)
 
 static void op_gives_known_values(void **state)
 {
+    (void)state;
     write_file("known.json",
                json("{'gpuops': 1, 'inputs': {}, 'outputs': ['y'], 'nodes': ["
                     "{'op': 'map', 'expr': '1000 + log(index(0) + 1.0)', 'shape': [4], 'out': 'x'},"
@@ -32,6 +34,7 @@ static void op_gives_known_values(void **state)
 
 static void op_fuses_with_built_in_ones(void **state)
 {
+    (void)state;
     const struct reply plan =
         shell(0, SIM " explain softmax/peaks.json --ops module --target sm_90 --json");
     assert_int_equal(json_figure(plan.output, "launches"), 1);
@@ -45,6 +48,7 @@ static void op_fuses_with_built_in_ones(void **state)
 
 static void op_conforms_on_each_device(void **state)
 {
+    (void)state;
     FOR_EACH_DEVICE (device)
         assert_contains(shell(0, SIM " test softmax --ops module --device %s", device).output,
                         "\n5 passed, 0 failed\n");

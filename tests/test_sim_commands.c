@@ -18,6 +18,7 @@ static int set_up(void **state)
 
 static void help_lists_commands_and_each_ones_options(void **state)
 {
+    (void)state;
     assert_contains(shell(0, "\"$SIM\" --help").output, "validate GRAPH");
     const char *help = shell(0, "\"$SIM\" explain --help").output;
     assert_contains(help, "--target");
@@ -28,6 +29,7 @@ static void help_lists_commands_and_each_ones_options(void **state)
 
 static void bad_commands_exit_2_and_say_why(void **state)
 {
+    (void)state;
     static const char *const cases[][2] = {
         {"", "no command given"},
         {"rnu", "unknown command \"rnu\""},
@@ -57,12 +59,14 @@ static void bad_commands_exit_2_and_say_why(void **state)
 
 static void absent_device_exits_3_and_lists_those_present(void **state)
 {
+    (void)state;
     assert_sim_fails(3, "run " ENERGY " --device cuda:99", "cpu");
     assert_contains(shell(0, "\"$SIM\" devices").output, "* cpu");
 }
 
 static void run_checks_and_counts_one_launch(void **state)
 {
+    (void)state;
     const struct reply reply =
         shell(0, "\"$SIM\" run " ENERGY " --device %s --check --report report.json", test_device());
     assert_contains(reply.output, "check passed: energy");
@@ -79,6 +83,7 @@ static void run_checks_and_counts_one_launch(void **state)
 
 static void progress_shows_on_a_terminal(void **state)
 {
+    (void)state;
     const char *screen = shell(0, "script -qec '\"$SIM\" run " ENERGY "' /dev/null").output;
     assert_contains(screen, "running on cpu...\r\033[Kenergy: f32");
 }
@@ -91,6 +96,7 @@ static double launches(const char *arguments)
 
 static void every_example_is_one_launch(void **state)
 {
+    (void)state;
     static const char *const examples[] = {"filter.json", "energy.json", "spectrogram.json",
                                            "stencil.json", "transpose.json"};
     for (size_t i = 0; i < sizeof examples / sizeof *examples; i++)
@@ -101,6 +107,7 @@ static void every_example_is_one_launch(void **state)
 
 static void explain_takes_shapes_from_files_and_has_every_format(void **state)
 {
+    (void)state;
     const char *explain = "\"$SIM\" explain " ENERGY " --target sm_90";
     assert_int_equal(json_figure(shell(0, "%s --json", explain).output, "bytes_moved"),
                      4 * (4 * 64 + 64 + 4 * 33));
@@ -111,6 +118,7 @@ static void explain_takes_shapes_from_files_and_has_every_format(void **state)
 
 static void validate_prints_shapes_when_it_can_know_them(void **state)
 {
+    (void)state;
     assert_contains(shell(0, "\"$SIM\" validate energy.json --dim n=16").output,
                     "output energy: f32[16384, 9]");
     write_map_graph("open.json", "{'shape': ['...', 'n']}", "x");
@@ -121,6 +129,7 @@ static void validate_prints_shapes_when_it_can_know_them(void **state)
 
 static void ops_and_schema_come_from_the_manifests(void **state)
 {
+    (void)state;
     assert_contains(shell(0, "\"$SIM\" ops").output, "\nscan ");
     assert_contains(shell(0, "\"$SIM\" ops fft").output, "one of backward, ortho, forward");
     assert_contains(shell(0, "\"$SIM\" ops --markdown").output, "\n## tridiag\n");
@@ -130,6 +139,7 @@ static void ops_and_schema_come_from_the_manifests(void **state)
 
 static void bench_reports_consistent_figures_and_a_trace(void **state)
 {
+    (void)state;
     const char *figures =
         shell(0,
               "\"$SIM\" bench energy.json -i x=x.npy --runs 1 --json --trace trace.json "
@@ -149,6 +159,7 @@ static void bench_reports_consistent_figures_and_a_trace(void **state)
 
 static void every_op_conforms_on_cpu(void **state)
 {
+    (void)state;
     const char *output = shell(0, "\"$SIM\" test --verbose").output;
     assert_contains(output, "ok   cpu fft cases[0]");
     assert_contains(output, " empty: ");
@@ -158,6 +169,7 @@ static void every_op_conforms_on_cpu(void **state)
 
 static void conformance_finds_each_kind_of_fault(void **state)
 {
+    (void)state;
     static const char *const cases[][2] = {
         {"wrong", "differs from the reference"},
         {"guard", "was written, -4 bytes from its first element"},

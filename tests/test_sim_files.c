@@ -28,6 +28,7 @@ static void assert_reads_as(const char *input, const char *label, const char *va
 
 static void every_version_reads_at_any_alignment(void **state)
 {
+    (void)state;
     for (int version = 1; version <= 3; version++) {
         write_npy("x.npy", version, HEADER("<f8", "False", "(2,)"), (double[]){0.5, -2}, 16);
         assert_reads_as("x.npy", "y: f64[2]", "[0.5, -2]");
@@ -38,6 +39,7 @@ static void every_version_reads_at_any_alignment(void **state)
 
 static void fortran_order_reads_as_the_same_matrix(void **state)
 {
+    (void)state;
     write_npy("x.npy", 1, HEADER("<i4", "True", "(2, 3)"), (int32_t[]){1, 4, 2, 5, 3, 6}, 24);
     assert_reads_as("x.npy", "y: i32[2, 3]", "[1, 2, 3, 4, 5, 6]");
     const char *output =
@@ -47,6 +49,7 @@ static void fortran_order_reads_as_the_same_matrix(void **state)
 
 static void big_endian_swaps_each_part_of_a_complex_number(void **state)
 {
+    (void)state;
     write_npy("x.npy", 1, HEADER(">c8", "False", "(1,)"), "\x3F\x80\0\0\xC0\0\0\0", 8);
     assert_reads_as("x.npy", "y: c64[1]", "[1-2j]");
     write_npy("x.npy", 1, HEADER(">u8", "False", "(1,)"), "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFE", 8);
@@ -55,6 +58,7 @@ static void big_endian_swaps_each_part_of_a_complex_number(void **state)
 
 static void empty_scalar_and_narrow_files_read(void **state)
 {
+    (void)state;
     write_npy("x.npy", 1, HEADER("<f4", "True", "(3, 0, 2)"), "", 0);
     assert_reads_as("x.npy", "y: f32[3, 0, 2]", "  []");
     write_npy("x.npy", 1, HEADER("<f2", "False", "()"), "\0\x3E", 2);
@@ -68,6 +72,7 @@ static void empty_scalar_and_narrow_files_read(void **state)
 
 static void damaged_and_foreign_files_are_refused(void **state)
 {
+    (void)state;
     static const char *const cases[][2] = {
         {HEADER("<f8", "False", "(1000000, 1000000)"), "8000000000000 bytes, but 8 follow"},
         {HEADER("<f8", "False", "(4294967296, 4294967296)"), "cut short"},
@@ -99,6 +104,7 @@ static void damaged_and_foreign_files_are_refused(void **state)
 
 static void public_files_read_with_their_documented_values(void **state)
 {
+    (void)state;
     static const char *const cases[][3] = {
         {"data_float32_2x3_corder", "f32[2, 3]", "[0, 1, 2, 3, 4, 5]"},
         {"data_float32_2x3_forder", "f32[2, 3]", "[0, 2, 4, 1, 3, 5]"},
@@ -123,6 +129,7 @@ static void public_files_read_with_their_documented_values(void **state)
 
 static void output_has_the_bytes_that_numpy_writes(void **state)
 {
+    (void)state;
     write_npy("x.npy", 2, HEADER(">i4", "True", "(2, 2)"), "\0\0\0\1\0\0\0\3\0\0\0\2\0\0\0\4", 16);
     assert_string_equal(shell(0, "\"$SIM\" run copy.json -i x=x.npy -o y=y.npy").output, "");
     size_t length = 0;
@@ -136,6 +143,7 @@ static void output_has_the_bytes_that_numpy_writes(void **state)
 
 static void bf16_is_written_as_f32(void **state)
 {
+    (void)state;
     write_map_graph("narrow.json", "{}", "bf16(x)");
     shell(0, "\"$SIM\" run narrow.json -i x=1.001 -o y=y.npy");
     assert_reads_as("y.npy", "y: f32[]", "[1]");
@@ -143,6 +151,7 @@ static void bf16_is_written_as_f32(void **state)
 
 static void numbers_bind_as_weak_scalars(void **state)
 {
+    (void)state;
     assert_reads_as("9007199254740993", "i64[]", "[9007199254740993]");
     assert_reads_as("18446744073709551615", "u64[]", "[18446744073709551615]");
     assert_reads_as("-.5e1", "f64[]", "[-5]");
@@ -157,6 +166,7 @@ static void numbers_bind_as_weak_scalars(void **state)
 
 static void casts_never_lose_a_value_in_silence(void **state)
 {
+    (void)state;
     write_map_graph("f32.json", "{'dtype': 'f32'}", "x");
     write_map_graph("u8.json", "{'dtype': 'u8'}", "x");
     write_npy("x.npy", 1, HEADER("<i8", "False", "(2,)"), (int64_t[]){255, 16777217}, 16);
@@ -174,6 +184,7 @@ static void casts_never_lose_a_value_in_silence(void **state)
 
 static void failed_run_leaves_files_as_they_were(void **state)
 {
+    (void)state;
     static const struct {
         int status;
         const char *command;
@@ -200,6 +211,7 @@ static void failed_run_leaves_files_as_they_were(void **state)
 
 static void replacing_a_file_keeps_its_links_and_mode(void **state)
 {
+    (void)state;
     shell(0, "echo old > real.npy && chmod 640 real.npy && ln -s real.npy link.npy");
     shell(0, "\"$SIM\" run copy.json -i x=7 -o y=link.npy && test -L link.npy");
     assert_string_equal(shell(0, "stat -c %%a real.npy").output, "640\n");
