@@ -49,9 +49,7 @@ static gpuops_status describe(gpuops_plan *plan, int index, struct error *error)
     slot->constant = binding->flags & GPUOPS_PORT_CONSTANT;
     slot->scalar = is_input && passed_by_value(&signature->typed->inputs.items[index]);
     slot->staged = !on_cpu && tensor_on_host(tensor) && !slot->scalar && !empty;
-    /* In C a complex number is aligned as its parts are, and in kernels as a whole. */
-    const int parts = on_cpu && tensor->dtype.code == GPUOPS_CODE_COMPLEX ? 2 : 1;
-    slot->alignment = on_cpu || !tensor_on_host(tensor) ? tensor->dtype.bits / 8 / parts : 1;
+    slot->alignment = tensor_on_host(tensor) ? 1 : tensor->dtype.bits / 8;
     return GPUOPS_OK;
 }
 
