@@ -28,8 +28,9 @@ from pathlib import Path
 import numpy as np
 
 import row
-from row import BenchError
+from row import BenchError, RefusalError
 
+INVALID = 2
 MEMORY_HOST = 1
 CODE_UINT = 1
 KINDS = {0: "i", CODE_UINT: "u", 2: "f", 5: "c", 6: "b"}
@@ -160,8 +161,9 @@ class Api(Structure):
     def call(self, slot: str, *arguments: object) -> None:
         if error := getattr(self, slot)(*arguments):
             message = error.contents.message.decode(errors="replace")
+            refused = error.contents.status == INVALID and slot in ("graph_parse", "plan_create")
             self.error_release(error)
-            raise BenchError(message)
+            raise RefusalError(message) if refused else BenchError(message)
 
     def create(self, slot: str, *arguments: object) -> c_void_p:
         handle = c_void_p()

@@ -10,7 +10,7 @@ from api import Context, Plan, Runner, Tensor
 from checks import verify
 from gpu import Timer, floor_variants, laps_for, time_peer
 from result import Timing
-from row import Array, BenchError, Input, Judge, NativePeer, Pool, Row
+from row import Array, BenchError, Input, Judge, NativePeer, Pool, RefusalError, Row
 
 SAME_BITS_RUNS = 3
 SAME_BITS_STRIDE = 1021
@@ -40,7 +40,7 @@ class Device:
     @property
     def timer(self) -> Timer:
         if not self.cuda_timer:
-            raise BenchError("needs a CUDA device")
+            raise RefusalError("needs a CUDA device")
         return self.cuda_timer
 
     def plan(self, row: Row, tuning: str = "") -> Plan:

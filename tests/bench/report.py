@@ -1,12 +1,13 @@
 """Results as compact text, a line for each family, and as Markdown tables."""
 
+import re
 import statistics
 from collections import Counter
 from itertools import groupby
 
 from result import Result, Run, Verdict
 
-LEGEND = "size=us/floor/fastest peer (ratios to the targets; ! marks a miss)"
+LEGEND = "size=us/floor/fastest peer (ratios to the targets; ! a miss; ? a peer failed)"
 NOTE_CHARACTERS = 200
 BEST_TUNINGS = 4
 AGAINST = {
@@ -54,17 +55,20 @@ def cell(result: Result) -> str:
         return f"{result.size}={'refused' if result.refused else 'FAILED'}"
     times = [result.timing.microseconds, result.floor, min(result.peers.values(), default=None)]
     scores = ",".join(filter(None, map(score, own_verdicts(result))))
+    if result.notes and not result.tunings:
+        scores += "?"
     return f"{result.size}={'/'.join(map(number, times)).rstrip('/-')}" + (scores and f"({scores})")
 
 
 def sweep_line(result: Result) -> str:
     best = sorted(result.tunings, key=result.tunings.__getitem__)[:BEST_TUNINGS]
     parts = [f"{result.family}/{cell(result)}"]
-    for index, tuning in enumerate(best):
-        names = [setting.partition("=")[0] for setting in tuning.split(",")]
-        values = ",".join(setting.partition("=")[2] for setting in tuning.split(","))
-        repeated = index > 0 and names == [s.partition("=")[0] for s in best[0].split(",")]
-        parts.append(f"{values if repeated else tuning} {number(result.tunings[tuning])}")
+    previous_names = ""
+    for tuning in best:
+        names, values = re.sub("=[^,]*", "", tuning), re.sub("[^,]*=", "", tuning)
+        label = values if names == previous_names else tuning
+        parts.append(f"{label} {number(result.tunings[tuning])}")
+        previous_names = names
     wrong = sum("WRONG" in note for note in result.notes.values())
     if result.notes:
         parts.append(f"{len(result.notes)} failed" + (f", {wrong} WRONG" if wrong else ""))
@@ -98,7 +102,8 @@ class Printer:
                 ending.append(f"{score(mean)} [{goal(mean)}]")
             for unit in {unit for result in self.family for unit in result.rates}:
                 rates = [result.rates[unit] for result in self.family if unit in result.rates]
-                ending.append(f"{min(rates):.0f}-{max(rates):.0f} {unit}")
+                ends = dict.fromkeys(f"{rate:.0f}" for rate in (min(rates), max(rates)))
+                ending.append(f"{'-'.join(ends)} {unit}")
             print("", *ending)
         for result in self.family:
             for label, text in {"gpuops": result.failure, **result.notes}.items():
@@ -112,9 +117,11 @@ class Printer:
 def outcome(result: Result) -> str:
     if result.failure:
         return "refused" if result.refused else "FAILED"
-    if not own_verdicts(result):
-        return "with no target to judge"
-    return "met" if all(verdict.met for verdict in own_verdicts(result)) else "missed"
+    if not all(verdict.met for verdict in own_verdicts(result)):
+        return "missed"
+    if result.unjudged:
+        return "not judged"
+    return "met" if result.verdicts else "without a target"
 
 
 def summary(results: list[Result]) -> str:
@@ -138,7 +145,7 @@ def table_row(result: Result) -> dict[str, str]:
         columns["speed-up"] = f"{result.peers[label] / time:.2f}"
     if verdicts := own_verdicts(result):
         columns |= {"target": ", ".join(map(goal, verdicts)), "verdict": outcome(result)}
-    return columns
+    return columns | {"not measured": ", ".join(result.notes)}
 
 
 def table(family: list[Result]) -> str:

@@ -43,6 +43,8 @@ class Result:
     floor: float | None = None
     peers: dict[str, float] = field(default_factory=dict)
     verdicts: list[Verdict] = field(default_factory=list)
+    # What the targets without a verdict would have been measured against.
+    unjudged: list[str] = field(default_factory=list)
     rates: dict[str, float] = field(default_factory=dict)
     tunings: dict[str, float] = field(default_factory=dict)
     # Why a peer, a tuning or the floor has no time.
@@ -65,7 +67,9 @@ class Result:
             "us": time,
             "launches": self.timing.launches,
         }[target.against]
-        if value is not None:
+        if value is None:
+            self.unjudged.append(target.against)
+        else:
             self.verdicts.append(Verdict(target.against, target.limit, value))
 
 

@@ -22,7 +22,11 @@ DTYPES |= {"c128": "complex128"}
 
 
 class BenchError(Exception):
-    """A row or a peer was refused, failed or gave a wrong result."""
+    """A row or a peer failed or gave a wrong result."""
+
+
+class RefusalError(BenchError):
+    """The library or the device does not support a row."""
 
 
 @dataclass(frozen=True)
@@ -123,7 +127,7 @@ class Row:
     targets: Sequence[Target] = ()
     peers: Sequence[NativePeer | PythonPeer] = ()
     scipy: HostPeer | None = None
-    # The unit of output elements per microsecond, where the literature reports them.
+    # The unit of the last input's elements per microsecond, where the literature reports it.
     rate: str = ""
     same_bits: bool = False
     measures: Literal["device", "host", "cold plan", "cached plan"] = "device"

@@ -17,7 +17,7 @@ from checks import verify
 from device import Device
 from gpu import FEWEST_LAPS, open_peer
 from result import CUDA_LABEL, Result, Timing
-from row import BenchError, HostPeer, Judge, NativePeer, Pool, Row, Target
+from row import BenchError, HostPeer, Judge, NativePeer, Pool, RefusalError, Row, Target
 from rows import all_rows
 from workers import Planning, PythonPeers
 
@@ -107,20 +107,16 @@ class Session:
         self.announce("gpuops")
         try:
             self.device.plan(row)
-        except BenchError as error:
-            result.failure, result.refused = describe(error), True
-            return result
-        try:
             result.timing = self._time(row)
         except Exception as error:
-            result.failure = describe(error)
-        if row.measures == "device":
+            result.failure, result.refused = describe(error), isinstance(error, RefusalError)
+        # Other tunings may work where the default does not.
+        if row.measures == "device" and (result.timing or self.jobs[row.name]):
             self._compare(row, result)
         for target in self._targets(row):
             result.judge(target)
         if row.rate and result.timing:
-            elements = math.prod(self.device.plan(row).output.extents())
-            result.rates[row.rate] = elements / result.timing.microseconds
+            result.rates[row.rate] = math.prod(row.inputs[-1].shape) / result.timing.microseconds
         return result
 
     def _time(self, row: Row) -> Timing:
@@ -165,8 +161,9 @@ class Session:
     def _targets(self, row: Row) -> list[Target]:
         if self.device.kind == "cpu":
             return [Target("peers", 1 / row.scipy.slack)] if row.scipy else []
-        on_opencl = self.device.kind == "opencl"
-        return [target for target in row.targets if (target.against == "cuda") == on_opencl]
+        if self.device.kind == "opencl":
+            return [target for target in row.targets if target.against in ("cuda", "us")]
+        return [target for target in row.targets if target.against != "cuda"]
 
 
 def time_on_host(row: Row, judge: Judge, peer: HostPeer) -> float:

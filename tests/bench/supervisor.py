@@ -35,8 +35,8 @@ def work(pipe: Connection, settings: Settings, jobs: Jobs, in_parallel: bool) ->
     start = time.perf_counter()
     try:
         session = Session(settings, jobs, pipe.send)
-    except BenchError as error:
-        pipe.send(error)
+    except (BenchError, OSError) as error:
+        pipe.send(BenchError(str(error)))
         return
     if in_parallel:
         session.prepare()
