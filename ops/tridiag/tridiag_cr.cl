@@ -20,24 +20,25 @@ STAGE VALUE NAME(segment_split)(RELATION pivot, VALUE before, VALUE last)
 #define SIDE VALUE
 #include "tridiag_tree.cl"
 
-REDUCED {
-    RELATION pivot; /* Of the unknown before this lane's rows. */
-    RELATION last;
+/* What a lane keeps: the pivot rows of the unknown before its rows, and of the block's last. */
+#define CR_PIVOTS struct NAME(cr_pivots)
+CR_PIVOTS {
+    RELATION own, last;
 };
 
-STAGE SPAN NAME(reduce)(SEGMENT own, REDUCED *reduced, int rows, int *zero_row, struct tile tile)
+STAGE SPAN NAME(cr_reduce)(SEGMENT own, CR_PIVOTS *pivots, int rows, int *zero_row, struct tile tile)
 {
-    reduced->pivot = own.first;
-    const SEGMENT all = NAME(segment_up)(own, &reduced->pivot, NAME(last_lane)(rows), zero_row, tile);
-    reduced->last = NAME(normalise)(all.last, rows - 1, zero_row);
-    const SPAN span = {NAME(reach_right)(all.first, reduced->last), reduced->last};
+    pivots->own = own.first;
+    const SEGMENT all = NAME(segment_up)(own, &pivots->own, NAME(last_lane)(rows), zero_row, tile);
+    pivots->last = NAME(normalise)(all.last, rows - 1, zero_row);
+    const SPAN span = {NAME(reach_right)(all.first, pivots->last), pivots->last};
     return span;
 }
 
-STAGE BOUNDS NAME(distribute)(REDUCED reduced, VALUE before, VALUE after, int rows, bool refine,
-                              struct tile tile)
+STAGE BOUNDS NAME(cr_distribute)(CR_PIVOTS pivots, VALUE before, VALUE after, int rows, bool refine,
+                                 struct tile tile)
 {
-    BOUNDS bounds = {before, NAME(evaluate)(reduced.last, before, after)};
-    NAME(segment_down)(&bounds.before, &bounds.last, reduced.pivot, NAME(last_lane)(rows), tile);
+    BOUNDS bounds = {before, NAME(evaluate)(pivots.last, before, after)};
+    NAME(segment_down)(&bounds.before, &bounds.last, pivots.own, NAME(last_lane)(rows), tile);
     return bounds;
 }

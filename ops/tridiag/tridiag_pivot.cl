@@ -7,12 +7,25 @@
 #define STEP_COLUMNS 7
 #define STEP_RHS (STEP_COLUMNS - 1)
 
+/* Rows start at a size of about 1. One that has grown counts for that much less as a pivot, or its
+ * entries for before and first could grow exponentially along a block. */
+STAGE REAL NAME(row_size)(const VALUE row[STEP_COLUMNS], int k)
+{
+    REAL size = 1;
+    UNROLL for (int j = k; j < STEP_RHS; j++)
+        size = fmax(size, NAME(size)(row[j]));
+    return size;
+}
+
 /* Clears column k below row k, among `rows` rows, and divides row k by its pivot. */
 STAGE void NAME(pivot_on)(VALUE step[STEP_ROWS][STEP_COLUMNS], int rows, int k, int unknown,
                           int *zero_row)
 {
+    REAL held_size = NAME(row_size)(step[k], k);
     UNROLL for (int i = k + 1; i < rows; i++) {
-        const bool larger = NAME(size)(step[i][k]) > NAME(size)(step[k][k]);
+        const REAL size = NAME(row_size)(step[i], k);
+        const bool larger = NAME(size)(step[i][k]) * held_size > NAME(size)(step[k][k]) * size;
+        held_size = larger ? size : held_size;
         UNROLL for (int j = k; j < STEP_COLUMNS; j++) {
             const VALUE held = step[k][j], other = step[i][j];
             step[k][j] = larger ? other : held;

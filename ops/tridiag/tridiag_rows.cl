@@ -22,19 +22,25 @@ BOUNDS {
     VALUE before, last;
 };
 
-/* A method defines REDUCED, what a lane keeps between its two functions:
- *   SPAN reduce(SEGMENT own, REDUCED *, int rows, int *zero_row, tile)   the span only if IS_OPEN;
- *   BOUNDS distribute(REDUCED, VALUE before, VALUE after, int rows, bool refine, tile). */
-#define REDUCED struct NAME(reduced)
+#include "tridiag_cr.cl"
+
+/* A method is REDUCED, what a lane keeps, and two functions:
+ *   SPAN REDUCE(SEGMENT own, REDUCED *, int rows, int *zero_row, tile)   the span only if IS_OPEN;
+ *   BOUNDS DISTRIBUTE(REDUCED, VALUE before, VALUE after, int rows, bool refine, tile). */
 #define METHOD_CR 0
 #define METHOD_PCR 1
 #define METHOD_WANG_MOU 2
 #define METHOD_LADNER_FISCHER 3
-#define REFINES (METHOD == METHOD_PCR || METHOD == METHOD_WANG_MOU)
+#define REFINES (METHOD != METHOD_CR)
 #if METHOD == METHOD_CR
-#include "tridiag_cr.cl"
+#define REDUCED CR_PIVOTS
+#define REDUCE NAME(cr_reduce)
+#define DISTRIBUTE NAME(cr_distribute)
 #else
 #include "tridiag_separators.cl"
+#define REDUCED SEPARATOR
+#define REDUCE NAME(separators_reduce)
+#define DISTRIBUTE NAME(separators_distribute)
 #endif
 
 /* Traits that a block has if any of its rows does. */
@@ -123,7 +129,7 @@ STAGE LINK NAME(condense)(WORK *work, const ROW held[HELD], struct tile tile)
     else
         segment = NAME(eliminate_plainly)(held, first_row, work->count, work->factors, &plain_zero);
 
-    const SPAN span = NAME(reduce)(segment, &work->reduced, work->rows, &plain_zero, tile);
+    const SPAN span = REDUCE(segment, &work->reduced, work->rows, &plain_zero, tile);
     if (work->team_pivots)
         link = NAME(link_up)(link, &work->joint_pivots, NAME(last_lane)(work->rows), &pivoted_zero,
                              tile);
@@ -135,7 +141,7 @@ STAGE void NAME(expand)(const WORK *work, JOINT start, JOINT end, VALUE x[HELD],
 {
     const bool pivots = work->traits & NEEDS_PIVOTS;
     const bool refine = !pivots && work->traits & BARELY_DOMINANT;
-    const BOUNDS bounds = NAME(distribute)(work->reduced, IS_OPEN ? start.left : NUMBER(0),
+    const BOUNDS bounds = DISTRIBUTE(work->reduced, IS_OPEN ? start.left : NUMBER(0),
                                            IS_OPEN ? end.right : NUMBER(0), work->rows, refine, tile);
     if (work->team_pivots)
         NAME(link_down)(&start, &end, work->joint_pivots, NAME(last_lane)(work->rows), tile);

@@ -23,12 +23,13 @@
 #endif
 #endif
 
-REDUCED {
+#define SEPARATOR struct NAME(separator_memo)
+SEPARATOR {
     RELATION own;
     MEMO memo;
 };
 
-STAGE SPAN NAME(reduce)(SEGMENT own, REDUCED *reduced, int rows, int *zero_row, struct tile tile)
+STAGE SPAN NAME(separators_reduce)(SEGMENT own, SEPARATOR *reduced, int rows, int *zero_row, struct tile tile)
 {
     const int last_lane = NAME(last_lane)(rows);
     RELATION next = NAME(relation_from_lane)(own.first, (tile.lane + 1) % LANES, tile);
@@ -43,35 +44,31 @@ STAGE SPAN NAME(reduce)(SEGMENT own, REDUCED *reduced, int rows, int *zero_row, 
     return span;
 }
 
-STAGE VALUE NAME(previous_unknown)(VALUE x, VALUE before, struct tile tile)
+/* One step of iterative refinement; elimination within a lane is stable and needs none. Cyclic
+ * reduction finds the correction, as it alone stays stable however ill-conditioned the system. */
+STAGE BOUNDS NAME(refined)(BOUNDS bounds, RELATION own, VALUE after, int rows, struct tile tile)
 {
+    const VALUE next = NAME(value_from_lane)(bounds.last, (tile.lane + 1) % LANES, tile);
+    const VALUE due =
+        NAME(evaluate)(own, bounds.before, tile.lane < NAME(last_lane)(rows) ? next : after);
+    const SEGMENT residual = {NAME(same_as_after)(),
+                              {own.p, NUMBER(1), own.q, PLUS(due, NEGATED(bounds.last))}};
+    CR_PIVOTS pivots;
+    int ignored; /* A zero pivot shows in the result. */
+    NAME(cr_reduce)(residual, &pivots, rows, &ignored, tile);
+    const BOUNDS change = NAME(cr_distribute)(pivots, NUMBER(0), NUMBER(0), rows, false, tile);
+    const BOUNDS better = {PLUS(bounds.before, change.before), PLUS(bounds.last, change.last)};
+    return better;
+}
+
+STAGE BOUNDS NAME(separators_distribute)(SEPARATOR reduced, VALUE before, VALUE after, int rows,
+                                         bool refine, struct tile tile)
+{
+    const VALUE x = NAME(finish)(reduced.memo, before, after, NAME(last_lane)(rows), tile);
     const VALUE previous = NAME(value_from_lane)(x, GREATEST(tile.lane - 1, 0), tile);
-    return tile.lane == 0 ? before : previous;
-}
-
-/* One step of iterative refinement. Elimination within a lane is stable and needs none. */
-STAGE VALUE NAME(refined)(VALUE x, RELATION own, VALUE before, VALUE after, int last_lane,
-                          struct tile tile)
-{
-    const VALUE previous = NAME(previous_unknown)(x, before, tile);
-    const VALUE next = NAME(value_from_lane)(x, (tile.lane + 1) % LANES, tile);
-    own.y = PLUS(NAME(evaluate)(own, previous, tile.lane < last_lane ? next : after), NEGATED(x));
-    MEMO memo;
-    NAME(sweep)(own, &memo, last_lane, tile);
-    return PLUS(x, NAME(finish)(memo, NUMBER(0), NUMBER(0), last_lane, tile));
-}
-
-STAGE BOUNDS NAME(distribute)(REDUCED reduced, VALUE before, VALUE after, int rows, bool refine,
-                              struct tile tile)
-{
-    const int last_lane = NAME(last_lane)(rows);
-    VALUE x = NAME(finish)(reduced.memo, before, after, last_lane, tile);
-#if REFINES
-    if (team_any(refine, tile)) {
-        const VALUE better = NAME(refined)(x, reduced.own, before, after, last_lane, tile);
-        x = refine ? better : x;
-    }
-#endif
-    const BOUNDS bounds = {NAME(previous_unknown)(x, before, tile), x};
-    return bounds;
+    const BOUNDS bounds = {tile.lane == 0 ? before : previous, x};
+    if (LANES == 1 || !team_any(refine, tile))
+        return bounds;
+    const BOUNDS better = NAME(refined)(bounds, reduced.own, after, rows, tile);
+    return refine ? better : bounds;
 }
