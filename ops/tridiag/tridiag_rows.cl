@@ -66,7 +66,7 @@ WORK {
 STAGE void NAME(examine)(WORK *work, const ROW rows[HELD], struct tile tile)
 {
     bool matrix_finite = true, rhs_finite = true, sums_zero = true, dominant = true, amply = true;
-    REAL least = LARGEST_REAL;
+    REAL least = LARGEST_REAL, most = 0;
     UNROLL for (int i = 0; i < HELD; i++)
         if (i < work->count) {
             const ROW row = rows[i];
@@ -77,9 +77,10 @@ STAGE void NAME(examine)(WORK *work, const ROW rows[HELD], struct tile tile)
             dominant &= NAME(dominates)(row.diag, 1, row.lower, row.upper);
             amply &= !REFINES || NAME(dominates)(row.diag, (REAL)0.99F, row.lower, row.upper);
             least = fmin(least, NAME(size)(row.diag));
+            most = fmax(most, NAME(size)(row.diag));
         }
-    /* Only pivoting scales rows, without which the reciprocals of tiny ones overflow. */
-    dominant &= least >= TINY_REAL || least == 0;
+    /* Only pivoting scales rows, without which extreme ones overflow. */
+    dominant &= (least >= TINY_REAL || least == 0) && most <= 1 / TINY_REAL;
     const u32 traits = (matrix_finite ? 0 : MATRIX_NOT_FINITE) | (rhs_finite ? 0 : RHS_NOT_FINITE) |
                        (dominant ? 0 : NEEDS_PIVOTS) | (amply ? 0 : BARELY_DOMINANT) |
                        (sums_zero && tile.lane == 0 ? STARTS_WITH_ZERO_SUM : 0);

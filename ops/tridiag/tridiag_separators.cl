@@ -67,7 +67,8 @@ STAGE BOUNDS NAME(separators_distribute)(SEPARATOR reduced, VALUE before, VALUE 
     const VALUE x = NAME(finish)(reduced.memo, before, after, NAME(last_lane)(rows), tile);
     const VALUE previous = NAME(value_from_lane)(x, GREATEST(tile.lane - 1, 0), tile);
     const BOUNDS bounds = {tile.lane == 0 ? before : previous, x};
-    if (LANES == 1 || !team_any(refine, tile))
+    /* PoCL takes three times as long to build this branch as the step itself. */
+    if (LANES == 1 || (IS_CUDA && !team_any(refine, tile)))
         return bounds;
     const BOUNDS better = NAME(refined)(bounds, reduced.own, after, rows, tile);
     return refine ? better : bounds;
