@@ -24,7 +24,7 @@ static int64_t at(const struct array *array, int64_t index)
 }
 
 /* Long and short rows, with enough elements for several tasks and threads. */
-static const int64_t extents[][2] = {{3, 40001}, {40001, 3}, {301, 407}, {1, 1}};
+static const int64_t extents[][2] = {{3, 40001}, {40001, 3}, {301, 407}, {2003, 37}, {1, 1}};
 enum { EXTENTS_COUNT = sizeof extents / sizeof *extents, LAYOUT_COUNT = 4 };
 
 /* Row-major, column-major, reversed, and with gaps. */
@@ -61,7 +61,8 @@ static void maps_follow_strides_broadcasts_and_indices(void **state)
 {
     (void)state;
     check_layouts("{'op': 'slice', 'in': 'x', 'stop': 1, 'out': 'first'},"
-                  "{'op': 'map', 'expr': '3 * x + index(0) - 7 * index(1) + first', 'out': 'y'}",
+                  "{'op': 'map', 'expr': '3 * x + first', 'out': 'sum'},"
+                  "{'op': 'map', 'expr': 'sum + index(0) - 7 * index(1)', 'out': 'y'}",
                   indexed);
 }
 

@@ -6,8 +6,9 @@
 #include <math.h>
 #include <string.h>
 
-/* A formula has a scalar of each type, named after it and equal to 3 or true; the bare numbers `count`,
- * 5000000000, `minus`, -1, and `tenth`; and the dimension n, 6. The result has 4 elements. */
+/* A formula has a scalar of each type, named after it and equal to 3 or true; the bare numbers
+ * `count`, 5000000000, `minus`, -1, and `tenth`; and the dimension n, 6. The result has 4 elements.
+ */
 static struct trial formula_trial(const char *formula)
 {
     struct trial trial = {.inputs = {weak_integer("count", 5000000000), weak_integer("minus", -1),

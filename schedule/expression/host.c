@@ -75,10 +75,10 @@ static inline f32 rounded_to_odd(f64 value)
     PLAIN(To, i64);                \
     PLAIN(To, u32);                \
     PLAIN(To, u64)
-#define TO_INTEGER(To, ...)           \
-    FROM_INTEGERS(To);                \
-    SATURATING(To, f32, __VA_ARGS__); \
-    SATURATING(To, f64, __VA_ARGS__)
+#define TO_INTEGER(To, ...)                      \
+    FROM_INTEGERS(To);                           \
+    VECTORIZED SATURATING(To, f32, __VA_ARGS__); \
+    VECTORIZED SATURATING(To, f64, __VA_ARGS__)
 #define TO_REAL(To)            \
     FROM_INTEGERS(To);         \
     VECTORIZED PLAIN(To, f32); \
@@ -100,10 +100,10 @@ PLAIN(i8, i32);
 PLAIN(u8, i32);
 PLAIN(i16, i32);
 PLAIN(u16, i32);
-PLAIN(i32, i8);
-PLAIN(i32, u8);
-PLAIN(i32, i16);
-PLAIN(i32, u16);
+VECTORIZED PLAIN(i32, i8);
+VECTORIZED PLAIN(i32, u8);
+VECTORIZED PLAIN(i32, i16);
+VECTORIZED PLAIN(i32, u16);
 VECTORIZED CONVERSION(f16, f32, rounded_to_f16(a));
 VECTORIZED CONVERSION(f32, f16, value_of_f16(a));
 CONVERSION(bf16, f32, rounded_to_bf16(a));
@@ -144,9 +144,9 @@ static host_loop *const selections[] = {
     [1] = select_1_byte, [4] = select_4_bytes, [8] = select_8_bytes, [16] = select_16_bytes};
 
 static host_loop *const *const loops_of[DTYPE_COUNT] = {
-    [GPUOPS_BOOL] = boolean_loops, [GPUOPS_I32] = i32_loops, [GPUOPS_I64] = i64_loops,
-    [GPUOPS_U32] = u32_loops,      [GPUOPS_U64] = u64_loops, [GPUOPS_F32] = f32_loops,
-    [GPUOPS_F64] = f64_loops,      [GPUOPS_C64] = c64_loops, [GPUOPS_C128] = c128_loops,
+    [GPUOPS_BOOL] = boolean_loops, [GPUOPS_I32] = i32_loops,   [GPUOPS_I64] = i64_loops,
+    [GPUOPS_U32] = u32_loops,      [GPUOPS_U64] = u64_loops,   [GPUOPS_F64] = f64_loops,
+    [GPUOPS_C64] = c64_loops,      [GPUOPS_C128] = c128_loops,
 };
 
 host_loop *find_host_loop(enum operation operation, gpuops_dtype result, gpuops_dtype first)
@@ -159,6 +159,6 @@ host_loop *find_host_loop(enum operation operation, gpuops_dtype result, gpuops_
     case OP_ROUND_TO_ODD:
         return round_to_odd;
     default:
-        return loops_of[first][operation];
+        return first == GPUOPS_F32 ? find_f32_loop(operation) : loops_of[first][operation];
     }
 }

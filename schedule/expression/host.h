@@ -18,6 +18,8 @@ host_loop *find_host_loop(enum operation operation, gpuops_dtype result, gpuops_
 
 extern host_loops i32_loops, i64_loops, u32_loops, u64_loops;
 extern host_loops f32_loops, f64_loops, c64_loops, c128_loops;
+/* The fastest that this processor can run. */
+host_loop *find_f32_loop(enum operation operation);
 
 /* Picks AVX2 at load time, which is too early for a sanitizer's own code. */
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__) && \

@@ -5,6 +5,16 @@
 #include <float.h>
 #include <math.h>
 
+/* hypot, in a form that vectorizes. Values that came from 4 bytes need no scaling. */
+static inline double hypotenuse(double a, double b, size_t bytes)
+{
+    const double size = bytes == sizeof(f32) ? 1 : fabs(a) + fabs(b);
+    const double scale = size > 0x1p500 ? 0x1p-600 : size < 0x1p-500 ? 0x1p600 : 1;
+    const double inverse = size > 0x1p500 ? 0x1p600 : size < 0x1p-500 ? 0x1p-600 : 1;
+    const double root = sqrt((a * scale) * (a * scale) + (b * scale) * (b * scale)) * inverse;
+    return (fabs(a) > DBL_MAX) | (fabs(b) > DBL_MAX) ? HUGE_VAL : root;
+}
+
 /* Smith's method, which squares nothing. */
 static inline double complex complex_quotient(double a, double b, double c, double d)
 {

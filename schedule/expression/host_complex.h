@@ -18,15 +18,6 @@ static inline TYPE NAME(product)(TYPE a, TYPE b)
     return PAIR(a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re);
 }
 
-/* The squares of f32 parts can neither overflow nor underflow in f64. */
-static inline REAL_TYPE NAME(modulus)(double re, double im)
-{
-    if (sizeof(REAL_TYPE) == sizeof(f64))
-        return (REAL_TYPE)hypot(re, im);
-    const double root = sqrt(re * re + im * im);
-    return (REAL_TYPE)((fabs(re) > DBL_MAX) | (fabs(im) > DBL_MAX) ? HUGE_VAL : root);
-}
-
 VECTORIZED BINARY(add, TYPE, PAIR(a.re + b.re, a.im + b.im));
 VECTORIZED BINARY(subtract, TYPE, PAIR(a.re - b.re, a.im - b.im));
 VECTORIZED BINARY(multiply, TYPE, NAME(product)(a, b));
@@ -38,7 +29,7 @@ BINARY(less_equal, boolean, ORDERED(a, b, a.im <= b.im));
 BINARY(equal, boolean, (a.re == b.re) & (a.im == b.im));
 BINARY(not_equal, boolean, (a.re != b.re) | (a.im != b.im));
 VECTORIZED LOOP(NAME(scale), TYPE, TYPE, REAL_TYPE, 2, PAIR((a.re * b), (a.im * b)));
-VECTORIZED UNARY(abs, REAL_TYPE, NAME(modulus)(a.re, a.im));
+VECTORIZED UNARY(abs, REAL_TYPE, (REAL_TYPE)hypotenuse(a.re, a.im, sizeof(REAL_TYPE)));
 VECTORIZED UNARY(abs2, REAL_TYPE, (a.re * a.re) + (a.im * a.im));
 UNARY(sqrt, TYPE, NAME(rounded)(csqrt(WIDE(a))));
 UNARY(exp, TYPE, NAME(rounded)(cexp(WIDE(a))));

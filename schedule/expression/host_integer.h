@@ -8,18 +8,20 @@
 #define IS_NEGATIVE(value) false
 #endif
 
-/* The least integer divided by -1 would trap. */
-static inline TYPE NAME(floored_remainder)(TYPE a, TYPE b)
-{
-    const TYPE remainder = b == 0 || (SIGNED && b == (TYPE)-1) ? 0 : a % b;
-    return remainder && IS_NEGATIVE(remainder ^ b) ? remainder + b : remainder;
-}
-
+/* The least integer divided by -1 would trap. For 32 bits, f64 division is exact and vectorizes. */
 static inline TYPE NAME(floored_quotient)(TYPE a, TYPE b)
 {
-    if (b == 0 || (SIGNED && b == (TYPE)-1))
-        return WRAPPED((UNSIGNED)a * (UNSIGNED)b);
-    return a / b - (a % b && IS_NEGATIVE(a ^ b));
+    const bool special = (b == 0) | (SIGNED && b == (TYPE)-1);
+    const TYPE divisor = special ? 1 : b;
+    const TYPE quotient = BITS == 32 ? (TYPE)floor((double)a / (double)divisor)
+                                     : a / divisor - (a % divisor && IS_NEGATIVE(a ^ b));
+    return special ? WRAPPED((UNSIGNED)a * (UNSIGNED)b) : quotient;
+}
+
+static inline TYPE NAME(floored_remainder)(TYPE a, TYPE b)
+{
+    const UNSIGNED multiple = (UNSIGNED)NAME(floored_quotient)(a, b) * (UNSIGNED)b;
+    return b ? WRAPPED((UNSIGNED)a - multiple) : 0;
 }
 
 static inline TYPE NAME(raised)(TYPE base, TYPE exponent)
@@ -35,8 +37,8 @@ static inline TYPE NAME(raised)(TYPE base, TYPE exponent)
 VECTORIZED BINARY(add, TYPE, WRAPPED((UNSIGNED)a + (UNSIGNED)b));
 VECTORIZED BINARY(subtract, TYPE, WRAPPED((UNSIGNED)a - (UNSIGNED)b));
 VECTORIZED BINARY(multiply, TYPE, WRAPPED((UNSIGNED)a *(UNSIGNED)b));
-BINARY(floor_divide, TYPE, NAME(floored_quotient)(a, b));
-BINARY(modulo, TYPE, NAME(floored_remainder)(a, b));
+VECTORIZED BINARY(floor_divide, TYPE, NAME(floored_quotient)(a, b));
+VECTORIZED BINARY(modulo, TYPE, NAME(floored_remainder)(a, b));
 BINARY(power, TYPE, NAME(raised)(a, b));
 UNARY(negate, TYPE, WRAPPED(-(UNSIGNED)a));
 BINARY(bitwise_and, TYPE, (a & b));

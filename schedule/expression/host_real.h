@@ -46,7 +46,7 @@ UNARY(cos, TYPE, LIBM(cos)(a));
 UNARY(tan, TYPE, LIBM(tan)(a));
 UNARY(tanh, TYPE, LIBM(tanh)(a));
 BINARY(atan2, TYPE, LIBM(atan2)(a, b));
-BINARY(hypot, TYPE, LIBM(hypot)(a, b));
+VECTORIZED BINARY(hypot, TYPE, (TYPE)hypotenuse(a, b, sizeof(TYPE)));
 UNARY(erf, TYPE, LIBM(erf)(a));
 VECTORIZED BINARY(min, TYPE, (a < b) | isnan(a) ? a : b);
 VECTORIZED BINARY(max, TYPE, (a > b) | isnan(a) ? a : b);
