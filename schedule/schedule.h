@@ -50,7 +50,8 @@ struct schedule {
     int64_t workspace_bytes, kept_bytes;
     const void *tables;
     int64_t table_bytes;
-    LIST(const struct node *) fallible; /* In the graph's order. */
+    LIST(const struct node *) fallible; /* In the order in which they run. */
+    const struct scheduler *scheduler;  /* For explanations. */
 };
 
 /* Host inputs of rank 0 go to kernels as arguments. Other host tensors go through row-major copies

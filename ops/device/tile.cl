@@ -26,6 +26,7 @@ struct tile {
     int thread; /* In the team. */
     int lane;
     int team_row;
+    i64 team;
     i64 row;     /* Among the node's rows. */
     bool active; /* If not, the thread only keeps its team company: it repeats the last row. */
     u32 epoch;   /* In a kernel with an ordered stage: how many runs came before this one. */
@@ -73,11 +74,12 @@ STAGE struct tile make_tile(i64 group, i64 row_count, SHARED u8 *shared, int tea
 {
     struct tile tile;
     const int team = TEAMS == 1 ? 0 : (int)((u32)GROUP_THREAD / TEAM_THREADS);
-    const u32 thread = TEAMS == 1 ? (u32)GROUP_THREAD : (u32)GROUP_THREAD % TEAM_THREADS;
+    const u32 thread = (u32)GROUP_THREAD % TEAM_THREADS;
     tile.thread = (int)thread;
-    tile.lane = (int)(ACROSS ? thread / ROWS : ROWS == 1 ? thread : thread % LANES);
-    tile.team_row = (int)(ACROSS ? thread % ROWS : ROWS == 1 ? 0 : thread / LANES);
-    const i64 row = (group * TEAMS + team) * ROWS + tile.team_row;
+    tile.lane = (int)(ACROSS ? thread / ROWS : thread % LANES);
+    tile.team_row = (int)(ACROSS ? thread % ROWS : thread / LANES);
+    tile.team = group * TEAMS + team;
+    const i64 row = tile.team * ROWS + tile.team_row;
     tile.active = TEAMS * ROWS == 1 || row < row_count;
     tile.row = tile.active ? row : row_count - 1;
     tile.epoch = 0;

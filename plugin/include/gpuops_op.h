@@ -159,7 +159,7 @@ typedef struct gpuops_target {
  * ceil(length / lanes) is blocked. Slots past the end of the row hold anything. */
 typedef struct gpuops_layout {
     int32_t run;     /* Starts as 1. */
-    bool every_lane; /* An output of length 1 that every lane holds, in slot 0. */
+    bool every_lane; /* For a length of 1: every lane holds it in slot 0, not lane 0 alone. */
 } gpuops_layout;
 
 typedef struct gpuops_stage {

@@ -1,0 +1,176 @@
+/* The complex transform that all the others are built on: Stockham passes over a striped row.
+ *
+ * Included with COMPLEX, REAL and POINTS defined, and the constants of passes.c. In a pass of some
+ * radix, butterfly j is lane j % LANES's number b = j / LANES; its point r is element
+ * j + r * POINTS / radix of the row, in slot b + r * BUTTERFLIES(radix). Striped is a radix of 1.
+ * A pass is made of levels, one for each prime factor of its radix, which stay in registers. */
+#include "tile.cl"
+
+#define COMPLEX_OF(re, im) JOIN(COMPLEX, make)(re, im)
+#define BUTTERFLIES(radix) ((POINTS / (radix) + LANES - 1) / LANES)
+#define IS_BUTTERFLY(radix, j) (POINTS / (radix) % LANES == 0 || (j) < POINTS / (radix))
+
+STAGE COMPLEX NAME(constant_root)(int number)
+{
+    const REAL parts[] = {CONSTANT_ROOTS};
+    return COMPLEX_OF(parts[2 * number], parts[2 * number + 1]);
+}
+
+STAGE COMPLEX NAME(times_minus_i)(COMPLEX z)
+{
+    return COMPLEX_OF(z.im, -z.re);
+}
+
+/* a + w b and a - w b. The second is 2 a less the first, which makes six multiply-adds in all. */
+STAGE void NAME(twiddled_pair)(COMPLEX *a, COMPLEX *b, COMPLEX w)
+{
+    const COMPLEX sum = JOIN(COMPLEX, multiply_add)(w, *b, *a);
+    *b = JOIN(COMPLEX, scale_add)(*a, 2, JOIN(COMPLEX, negate)(sum));
+    *a = sum;
+}
+
+STAGE void NAME(plain_pair)(COMPLEX *a, COMPLEX *b)
+{
+    const COMPLEX sum = JOIN(COMPLEX, add)(*a, *b);
+    *b = JOIN(COMPLEX, subtract)(*a, *b);
+    *a = sum;
+}
+
+/* Doubles finished transforms of done * span points. `twiddles` has `done` entries for each k below
+ * span / 2, and the other half follow by a quarter turn. In the first pass they are constants. */
+STAGE void NAME(level_of_two)(COMPLEX v[SLOTS], const int radix, const int done, const int span,
+                              GLOBAL const COMPLEX *twiddles, int lane)
+{
+    const int count = BUTTERFLIES(radix);
+    COMPLEX next[SLOTS];
+    UNROLL for (int pair = 0; pair < count * radix / 2; pair++) {
+        const int b = pair % count, i = pair / count, k = i % span;
+        const bool turned = span % 2 == 0 && k >= span / 2;
+        const int entry = turned ? k - span / 2 : k;
+        COMPLEX low = v[pair], high = v[pair + count * radix / 2];
+        if (turned)
+            high = NAME(times_minus_i)(high);
+        if (done > 1)
+            NAME(twiddled_pair)(&low, &high, twiddles[(u32)(lane + b * LANES) % done + entry * done]);
+        else if (entry)
+            NAME(twiddled_pair)(&low, &high, NAME(constant_root)(entry * radix / (2 * span)));
+        else
+            NAME(plain_pair)(&low, &high);
+        next[b + (2 * i - k) * count] = low;
+        next[b + (2 * i - k + span) * count] = high;
+    }
+    UNROLL for (int slot = 0; slot < count * radix; slot++)
+        v[slot] = next[slot];
+}
+
+#if LARGEST_PRIME > 2
+/* The transform of an odd number of points, from the sums and differences of opposite ones. */
+STAGE void NAME(odd_butterfly)(COMPLEX u[LARGEST_PRIME], const int prime, const int roots)
+{
+    COMPLEX sums[LARGEST_PRIME / 2 + 1], differences[LARGEST_PRIME / 2 + 1];
+    sums[0] = u[0];
+    UNROLL for (int q = 1; q <= prime / 2; q++) {
+        sums[q] = JOIN(COMPLEX, add)(u[q], u[prime - q]);
+        differences[q] = JOIN(COMPLEX, subtract)(u[q], u[prime - q]);
+        u[0] = JOIN(COMPLEX, add)(u[0], sums[q]);
+    }
+    UNROLL for (int k = 1; k <= prime / 2; k++) {
+        COMPLEX even = sums[0];
+        COMPLEX odd = JOIN(COMPLEX, scale)(differences[1], -NAME(constant_root)(roots + k).im);
+        UNROLL for (int q = 1; q <= prime / 2; q++) {
+            const COMPLEX root = NAME(constant_root)(roots + q * k % prime);
+            even = JOIN(COMPLEX, scale_add)(sums[q], root.re, even);
+            if (q > 1)
+                odd = JOIN(COMPLEX, scale_add)(differences[q], -root.im, odd);
+        }
+        u[k] = even;
+        u[prime - k] = NAME(times_minus_i)(odd);
+        NAME(plain_pair)(&u[k], &u[prime - k]);
+    }
+}
+
+/* The same as `level_of_two` for an odd prime, with prime - 1 twiddles for each k below span. */
+STAGE void NAME(odd_level)(COMPLEX v[SLOTS], const int radix, const int done, const int span,
+                           const int prime, const int roots, GLOBAL const COMPLEX *twiddles, int lane)
+{
+    const int count = BUTTERFLIES(radix), groups = count * radix / prime;
+    COMPLEX next[SLOTS];
+    UNROLL for (int group = 0; group < groups; group++) {
+        const int b = group % count, i = group / count, k = i % span;
+        COMPLEX u[LARGEST_PRIME];
+        UNROLL for (int q = 0; q < prime; q++) {
+            u[q] = v[group + q * groups];
+            if (q && done > 1)
+                u[q] = JOIN(COMPLEX, multiply)(
+                    u[q], twiddles[(u32)(lane + b * LANES) % done + (k * (prime - 1) + q - 1) * done]);
+            else if (q && k)
+                u[q] = JOIN(COMPLEX, multiply)(u[q],
+                                               NAME(constant_root)(q * k * radix / (prime * span)));
+        }
+        NAME(odd_butterfly)(u, prime, roots);
+        UNROLL for (int q = 0; q < prime; q++)
+            next[b + ((i - k) * prime + k + q * span) * count] = u[q];
+    }
+    UNROLL for (int slot = 0; slot < count * radix; slot++)
+        v[slot] = next[slot];
+}
+#endif
+
+/* Scratch skips `done` items after each `period` (0: none). Periods come only with lengths that are
+ * powers of two, where the padding of a sum of a lane's and a slot's parts is the sum of theirs. */
+STAGE int NAME(padded)(u32 index, const int period, const int done)
+{
+    return (int)(period ? index + index / GREATEST(period, 1) * done : index);
+}
+
+/* Hands the results of a pass to the butterflies of the next. Where scratch is short, the real
+ * parts go first and then the imaginary ones. */
+STAGE void NAME(regroup)(COMPLEX v[SLOTS], const int radix, const int done, const int next_radix,
+                         const int period, struct tile tile)
+{
+    UNROLL for (int turn = 0; turn <= SPLIT_PARTS; turn++) {
+        BARRIER();
+        UNROLL for (int slot = 0; slot < BUTTERFLIES(radix) * radix; slot++) {
+            const u32 j = tile.lane + slot % BUTTERFLIES(radix) * LANES, k = j % done;
+            const int place = NAME(padded)((j - k) * radix + k, period, done) +
+                              NAME(padded)(slot / BUTTERFLIES(radix) * done, period, done);
+            if (IS_BUTTERFLY(radix, j) && SPLIT_PARTS)
+                SCRATCH(REAL, tile, place) = turn ? v[slot].im : v[slot].re;
+            else if (IS_BUTTERFLY(radix, j))
+                SCRATCH(COMPLEX, tile, place) = v[slot];
+        }
+        BARRIER();
+        UNROLL for (int slot = 0; slot < BUTTERFLIES(next_radix) * next_radix; slot++) {
+            const int first = slot % BUTTERFLIES(next_radix) * LANES;
+            const int point = slot / BUTTERFLIES(next_radix) * (POINTS / next_radix);
+            const int lane = IS_BUTTERFLY(next_radix, tile.lane + first) ? tile.lane : 0;
+            const int place =
+                NAME(padded)(lane, period, done) + NAME(padded)(first + point, period, done);
+            if (!SPLIT_PARTS)
+                v[slot] = SCRATCH(COMPLEX, tile, place);
+            else if (turn)
+                v[slot].im = SCRATCH(REAL, tile, place);
+            else
+                v[slot].re = SCRATCH(REAL, tile, place);
+        }
+    }
+}
+
+#define LEVEL_OF_TWO(radix, done, span, table) \
+    NAME(level_of_two)(v, radix, done, span, twiddles + (table), tile.lane);
+#define ODD_LEVEL(radix, done, span, prime, roots, table) \
+    NAME(odd_level)(v, radix, done, span, prime, roots, twiddles + (table), tile.lane);
+#define REGROUP(radix, done, next_radix, period) \
+    NAME(regroup)(v, radix, done, next_radix, period, tile);
+
+/* The forward transform, unscaled. Striped in and out. Collective. */
+STAGE void NAME(forward)(COMPLEX v[SLOTS], GLOBAL const COMPLEX *twiddles, struct tile tile)
+{
+    PASSES
+}
+
+/* Swapping the parts before and after the forward transform gives the inverse. */
+STAGE COMPLEX NAME(swap_if_inverse)(COMPLEX z)
+{
+    return INVERSE ? COMPLEX_OF(z.im, z.re) : z;
+}

@@ -1,0 +1,341 @@
+/* Puts tasks in groups, in the graph's order. A task joins the groups of the stages that it reads.
+ * Where it cannot, a value on the way is cut: stored by the one kernel and loaded by the other. */
+#include "schedule/groups.h"
+
+#include <inttypes.h>
+
+enum { MAX_TASKS = 32, MAX_STAGES = 12, MAX_BUFFERS = 48 };
+
+static gpuops_status place_task(struct scheduler *scheduler, struct task *task);
+
+static struct group *group_of_tile(const struct scheduler *scheduler, const struct read *tile)
+{
+    return facts_of(scheduler, tile->value)->stage->group;
+}
+
+/* A group that a task would make together with others, before it is accepted. */
+struct proposal {
+    struct group merged;
+    LIST(struct group *) members;
+};
+
+static void propose_member(struct scheduler *scheduler, struct proposal *proposal,
+                           struct group *group)
+{
+    for (int i = 0; i < proposal->members.count; i++)
+        if (proposal->members.items[i] == group)
+            return;
+    APPEND(scheduler->arena, proposal->members, group);
+    for (int i = 0; i < group->tasks.count; i++)
+        APPEND(scheduler->arena, proposal->merged.tasks, group->tasks.items[i]);
+    for (int i = 0; i < group->dependents.count; i++)
+        APPEND(scheduler->arena, proposal->merged.dependents, group->dependents.items[i]);
+    proposal->merged.has_stage |= group->has_stage;
+    proposal->merged.row_count = group->row_count;
+}
+
+static void propose_task(struct scheduler *scheduler, struct proposal *proposal, struct task *task)
+{
+    APPEND(scheduler->arena, proposal->merged.tasks, task);
+    proposal->merged.early = task->early;
+    if (task->node) {
+        proposal->merged.has_stage = true;
+        proposal->merged.row_count = gpuops_row_count(task->node->seen.outputs);
+    }
+}
+
+static bool is_too_large(const struct group *group)
+{
+    int stages = 0, buffers = 0;
+    for (int i = 0; i < group->tasks.count; i++) {
+        stages += group->tasks.items[i]->node != NULL;
+        buffers += group->tasks.items[i]->loads.count + 1;
+    }
+    return group->tasks.count > MAX_TASKS || stages > MAX_STAGES || buffers > MAX_BUFFERS;
+}
+
+/* NULL if the proposal can be one kernel. Else why not, and the member to leave out. */
+static const char *objection_to(struct scheduler *scheduler, struct proposal *proposal,
+                                struct group **member)
+{
+    for (int i = 0; i < proposal->members.count; i++) {
+        *member = proposal->members.items[i];
+        if (group_feeds(scheduler, *member, &proposal->merged))
+            return "another launch must run in between";
+    }
+    *member = proposal->members.count ? proposal->members.items[0] : NULL;
+    if (*member && is_too_large(&proposal->merged))
+        return "the kernel would have too many steps";
+    return proposal->merged.has_stage ? tile_rows(scheduler, &proposal->merged) : NULL;
+}
+
+static void accept(struct scheduler *scheduler, const struct proposal *proposal, struct task *task)
+{
+    struct group *group = NEW(scheduler->arena, struct group);
+    if (proposal->members.count)
+        group = proposal->members.items[0];
+    else
+        APPEND(scheduler->arena, scheduler->groups, group);
+    for (int i = 1; i < proposal->members.count; i++)
+        *proposal->members.items[i] = (struct group){0};
+    *group = proposal->merged;
+    for (int i = 0; i < group->tasks.count; i++)
+        group->tasks.items[i]->group = group;
+    for (int i = 0; i < task->loads.count; i++) {
+        const struct value *value = task->loads.items[i]->value;
+        struct facts *facts = facts_of(scheduler, value);
+        facts->last_loader = task;
+        if (value->producer)
+            APPEND(scheduler->arena, facts->store->group->dependents, task);
+    }
+}
+
+/* ---- Tasks that read no stage. ---- */
+
+/* Whether the two would share a load of something that differs from row to row. */
+static bool share_a_row(const struct task *task, const struct task *other)
+{
+    for (int i = 0; i < task->loads.count; i++)
+        for (int j = 0; j < other->loads.count; j++) {
+            const struct read *load = task->loads.items[i];
+            if (load == other->loads.items[j] &&
+                (other->group->row_count == 1 ||
+                 load->address->variables & VARIABLE_BIT(VARIABLE_ROW)))
+                return true;
+        }
+    return false;
+}
+
+/* Gives a store the frame of a sink of its shape, if `other` has one. */
+static bool borrow_frame(struct scheduler *scheduler, struct task *store, const struct task *other)
+{
+    for (int i = 0; i < other->sink_count; i++)
+        if (other->sinks[i].value && shapes_equal(&other->sinks[i].shape, &store->sinks->shape)) {
+            store->sinks->frame = other->sinks[i].frame;
+            trace_task(scheduler, store);
+            return true;
+        }
+    return false;
+}
+
+static bool join_neighbour(struct scheduler *scheduler, struct task *task, const struct task *other)
+{
+    if (!other || other->early != task->early)
+        return false;
+    if (task->node ? !other->group->has_stage || !share_a_row(task, other) ||
+                         other->group->row_count != gpuops_row_count(task->node->seen.outputs)
+                   : !borrow_frame(scheduler, task, other))
+        return false;
+    struct proposal proposal = {0};
+    struct group *member;
+    propose_member(scheduler, &proposal, other->group);
+    propose_task(scheduler, &proposal, task);
+    if (objection_to(scheduler, &proposal, &member))
+        return false;
+    accept(scheduler, &proposal, task);
+    return true;
+}
+
+/* Joins a kernel that loads the same tensor, or the last one if that has a store's shape. */
+static gpuops_status place_unattached(struct scheduler *scheduler, struct task *task)
+{
+    for (int i = 0; scheduler->fuse && i < task->loads.count; i++)
+        if (join_neighbour(scheduler, task,
+                           facts_of(scheduler, task->loads.items[i]->value)->last_loader))
+            return GPUOPS_OK;
+    const struct group *last =
+        scheduler->groups.count ? scheduler->groups.items[scheduler->groups.count - 1] : NULL;
+    if (scheduler->fuse && last && last->tasks.count && !last->has_stage &&
+        join_neighbour(scheduler, task, last->tasks.items[0]))
+        return GPUOPS_OK;
+    if (!task->node) {
+        task->sinks->frame = axis_frame(&scheduler->algebra, &task->sinks->shape);
+        trace_task(scheduler, task);
+    }
+    struct proposal proposal = {0};
+    struct group *member;
+    propose_task(scheduler, &proposal, task);
+    const char *objection = objection_to(scheduler, &proposal, &member);
+    if (objection && task->node)
+        return REFUSE(scheduler->error, task->node->place,
+                      "a row of %" PRId64 " elements does not fit this device: %s",
+                      gpuops_row_length(task->node->seen.outputs), objection);
+    accept(scheduler, &proposal, task);
+    return GPUOPS_OK;
+}
+
+/* ---- Cuts. ---- */
+
+/* The one element node that reads `value` and no other stage, if it keeps the shape. */
+static const struct value *sole_successor(const struct scheduler *scheduler,
+                                          const struct value *value)
+{
+    const struct facts *facts = facts_of(scheduler, value);
+    const struct node *node = facts->last_reader;
+    if (facts->reader_count != 1 || node->kind != NODE_ELEMENT ||
+        !shapes_equal(&node->outputs[0]->shape, &value->shape) ||
+        facts_of(scheduler, node->outputs[0])->early != facts->early)
+        return NULL;
+    for (int i = 0; i < node->seen.input_count; i++) {
+        const struct value *other = node->inputs[i];
+        const struct facts *source = facts_of(scheduler, other);
+        if (other != value && !source->barrier && (source->staged || source->stage))
+            return NULL;
+    }
+    return node->outputs[0];
+}
+
+/* What to pass through memory in place of a tile: something that is stored anyway, or else the
+ * narrowest value that the tile's kernel can go on to compute. */
+static const struct value *cut_point(const struct scheduler *scheduler, const struct task *task,
+                                     const struct read *tile)
+{
+    for (int i = 0; i < task->nodes.count; i++) {
+        const struct node *node = task->nodes.items[i];
+        const struct task *store =
+            node == task->node ? NULL : facts_of(scheduler, node->outputs[0])->store;
+        if (store && store != task && store->group == group_of_tile(scheduler, tile))
+            return node->outputs[0];
+    }
+    const struct value *best = tile->value;
+    for (const struct value *next = best; next && !facts_of(scheduler, best)->store;
+         next = sole_successor(scheduler, next)) {
+        if (!task->node && next == task->sinks->value)
+            break;
+        if (element_bytes(next) <= element_bytes(best))
+            best = next;
+    }
+    return best;
+}
+
+static gpuops_status store_value(struct scheduler *scheduler, const struct value *value, int output)
+{
+    struct facts *facts = facts_of(scheduler, value);
+    struct task *store = new_store(scheduler, value, output);
+    if (value->producer && !facts->store && store->early == facts->early) {
+        facts->store = store;
+        if (output >= 0)
+            terminal_strides(&scheduler->graph->outputs.items[output], facts->strides);
+    }
+    return place_task(scheduler, store);
+}
+
+static gpuops_status cut(struct scheduler *scheduler, struct task *task, const struct read *tile,
+                         const char *reason)
+{
+    const struct value *value = cut_point(scheduler, task, tile);
+    APPEND(scheduler->arena, task->cuts, ((struct cut){value, reason}));
+    return facts_of(scheduler, value)->store ? GPUOPS_OK : store_value(scheduler, value, -1);
+}
+
+/* ---- Tasks that read stages. ---- */
+
+/* Gives a store the frame in which the latest stage that it reads is in the same row. */
+static const char *fit_frame(struct scheduler *scheduler, struct task *store,
+                             const struct read **tile)
+{
+    *tile = store->tiles.items[0];
+    for (int i = 1; i < store->tiles.count; i++)
+        if (store->tiles.items[i]->value->id > (*tile)->value->id)
+            *tile = store->tiles.items[i];
+    struct frame frame;
+    if (!solve_frame(&scheduler->algebra, &store->sinks->shape, (*tile)->row,
+                     group_of_tile(scheduler, *tile)->row_count, &frame))
+        return "its view mixes or repeats rows";
+    store->sinks->frame = frame;
+    trace_task(scheduler, store);
+    return NULL;
+}
+
+/* Joins the groups of the task's tiles, or says which tile to cut and why. */
+static const char *join_stages(struct scheduler *scheduler, struct task *task,
+                               const struct read **tile)
+{
+    const char *objection = task->node ? NULL : fit_frame(scheduler, task, tile);
+    if (objection)
+        return objection;
+    const int64_t row_count = task->node ? gpuops_row_count(task->node->seen.outputs)
+                                         : group_of_tile(scheduler, *tile)->row_count;
+    struct proposal proposal = {0};
+    for (int i = 0; i < task->tiles.count; i++) {
+        *tile = task->tiles.items[i];
+        struct group *group = group_of_tile(scheduler, *tile);
+        if (group->early != task->early)
+            return "it is computed once, in the prepare steps";
+        if (group->row_count != row_count ||
+            (*tile)->row != index_variable(&scheduler->algebra, VARIABLE_ROW, row_count))
+            return "its reader needs other rows than the ones that it is made in";
+        propose_member(scheduler, &proposal, group);
+    }
+    propose_task(scheduler, &proposal, task);
+    /* A stage's own result has nowhere else to be stored from. */
+    struct group *member = NULL;
+    if (task->node || task->sinks->read->kind != READ_TILE ||
+        facts_of(scheduler, task->sinks->read->value)->store != task)
+        objection = objection_to(scheduler, &proposal, &member);
+    if (!objection)
+        accept(scheduler, &proposal, task);
+    for (int i = 0; objection && i < task->tiles.count; i++)
+        if (group_of_tile(scheduler, task->tiles.items[i]) == member)
+            *tile = task->tiles.items[i];
+    return objection;
+}
+
+static gpuops_status place_task(struct scheduler *scheduler, struct task *task)
+{
+    for (;;) {
+        if (!task->node)
+            task->sinks->frame = axis_frame(&scheduler->algebra, &task->sinks->shape);
+        trace_task(scheduler, task);
+        if (!task->tiles.count)
+            return place_unattached(scheduler, task);
+        const struct read *tile = NULL;
+        const char *objection = join_stages(scheduler, task, &tile);
+        if (!objection)
+            return GPUOPS_OK;
+        TRY(cut(scheduler, task, tile, objection));
+    }
+}
+
+/* ---- The pass. ---- */
+
+/* Outputs that need no stage wait until the end, when all the kernels that they might join exist. */
+static bool can_wait(const struct scheduler *scheduler, const struct value *value)
+{
+    const struct facts *facts = facts_of(scheduler, value);
+    return facts->early || !(facts->barrier || facts->staged || facts->stage);
+}
+
+static gpuops_status place_node(struct scheduler *scheduler, const struct node *node,
+                                const int *first_output)
+{
+    if (node->kind == NODE_ROW && gpuops_row_count(node->seen.outputs))
+        TRY(place_task(scheduler, new_stage(scheduler, node)));
+    for (int i = 0; i < node->seen.output_count; i++) {
+        const struct value *value = node->outputs[i];
+        if (!value || !shape_elements(&value->shape))
+            continue;
+        if (first_output[value->id] && !can_wait(scheduler, value))
+            TRY(store_value(scheduler, value, first_output[value->id] - 1));
+        else if (facts_of(scheduler, value)->barrier)
+            TRY(store_value(scheduler, value, -1));
+    }
+    return GPUOPS_OK;
+}
+
+gpuops_status group_tasks(struct scheduler *scheduler)
+{
+    const struct typed_graph *graph = scheduler->graph;
+    int *first_output = NEW_ARRAY(scheduler->arena, int, graph->values.count); /* From 1. */
+    for (int i = graph->outputs.count - 1; i >= 0; i--)
+        first_output[graph->outputs.items[i].value->id] = i + 1;
+    for (int i = 0; i < graph->nodes.count; i++)
+        TRY(place_node(scheduler, graph->nodes.items[i], first_output));
+    for (int i = 0; i < graph->outputs.count; i++) {
+        const struct value *value = graph->outputs.items[i].value;
+        const struct task *store = facts_of(scheduler, value)->store;
+        if (shape_elements(&value->shape) && !(store && store->output == i))
+            TRY(store_value(scheduler, value, i));
+    }
+    return GPUOPS_OK;
+}

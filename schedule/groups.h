@@ -1,0 +1,222 @@
+/* The scheduler's passes and what they hand to each other.
+ *
+ * A kernel runs tasks: row stages and stores. Element nodes and views are no tasks; they are folded
+ * into the reads of each task that needs them, down to memory or to a stage of the same kernel. */
+#ifndef GPUOPS_GROUPS_H
+#define GPUOPS_GROUPS_H
+
+#include "schedule/index/index.h"
+#include "schedule/schedule.h"
+
+enum { WARP_THREADS = 32, VECTOR_BYTES = 16, SECTOR_BYTES = 32, LINE_BYTES = 128 };
+
+/* What the passes know of a value. */
+struct facts {
+    int reader_count; /* Nodes. */
+    const struct node *last_reader;
+    bool staged; /* Reading it reaches a row stage. */
+    bool early;  /* The prepare steps need it. */
+    /* If not NULL, why every reader takes it from memory. */
+    const char *barrier;
+
+    struct task *stage; /* That makes it. */
+    struct task *store; /* That readers in other kernels load it from. */
+    struct task *last_loader;
+    int64_t strides[GPUOPS_MAX_RANK];
+    struct argument location;
+};
+
+/* Which element of a tensor is at each row and position of a kernel. */
+struct frame {
+    const struct index *axes[GPUOPS_MAX_RANK];
+    const struct guard *guard;
+    int64_t length;
+};
+
+enum read_kind { READ_MEMORY, READ_TILE, READ_ELEMENT, READ_CHOICE };
+
+/* One element of a value, as a function of a frame's variables. Equal reads are one object. */
+struct read {
+    enum read_kind kind;
+    const struct value *value;
+    const struct guard *guard;                  /* Memory, tile: where it may be touched. */
+    const struct index *address;                /* Memory: in elements. Tile: the position. */
+    const struct index *row;                    /* Tile. */
+    const struct index *axes[GPUOPS_MAX_RANK];  /* Element: those that its expression reads. */
+    int operand_count;
+    const struct read **operands;
+    const struct guard **conditions; /* Choice: when each operand applies; else the view's fill. */
+};
+
+/* A row that a task needs: an input of a stage, or what a store writes. */
+struct sink {
+    const struct value *value; /* NULL if the port is not bound or the row is empty. */
+    gpuops_shape shape;
+    struct frame frame;
+    const struct read *read;
+};
+
+struct cut {
+    const struct value *value;
+    const char *reason;
+};
+
+struct task {
+    const struct node *node; /* The stage; NULL for a store. */
+    int output;              /* A store's output of the graph, or -1. */
+    bool early;
+    int sink_count;
+    struct sink *sinks;
+    LIST(struct cut) cuts; /* Values that it loads, though they have no barrier. */
+    struct group *group;
+
+    /* Found by `trace_task`. */
+    LIST(const struct read *) tiles, loads;
+    LIST(const struct node *) nodes;
+    int read_count;
+    int64_t index_size;
+
+    gpuops_stage stage; /* Set with the group's tiling. */
+};
+
+struct tiling {
+    int lanes, rows, teams; /* See tile.cl. */
+    bool across;
+    int resident;  /* Groups that must fit a multiprocessor's registers. */
+    int store_run; /* The layout of stores that no stage decides. */
+    /* The row that comes at each place in the order of launch, if that is not the row's number. */
+    const struct index *row_order;
+};
+
+struct group {
+    LIST(struct task *) tasks; /* Each after those that it reads. Empty once merged away. */
+    bool early;
+    bool has_stage;
+    int64_t row_count;
+    LIST(struct task *) dependents; /* Tasks of other groups that load what this one stores. */
+    struct tiling tiling;
+    int visit, step;
+};
+
+struct scheduler {
+    struct arena *arena;
+    struct error *error;
+    struct typed_graph *graph;
+    const gpuops_target *target;
+    const gpuops_module *library;
+    bool fuse;
+    struct algebra algebra;
+    struct table reads;
+    struct facts *facts; /* By value. */
+    LIST(struct group *) groups;
+    int visits;
+    struct schedule *schedule;
+    struct text tables;
+    struct table table_offsets; /* By content. */
+};
+
+static inline int64_t held_slots(int64_t length, int lanes, int run)
+{
+    return greatest(divide_up(length, (int64_t)lanes * run), 1) * run;
+}
+
+static inline int64_t power_of_two_above(int64_t x)
+{
+    return x <= 1 ? 1 : (int64_t)1 << (64 - __builtin_clzll((uint64_t)x - 1));
+}
+
+static inline struct facts *facts_of(const struct scheduler *scheduler, const struct value *value)
+{
+    return &scheduler->facts[value->id];
+}
+
+static inline int element_bytes(const struct value *value)
+{
+    return dtype_info(value->dtype)->bytes;
+}
+
+static inline int64_t value_bytes(const struct value *value)
+{
+    return shape_elements(&value->shape) * element_bytes(value);
+}
+
+static inline const gpuops_port *producer_port(const struct value *value)
+{
+    return &value->producer->seen.outputs[value->port];
+}
+
+/* ---- frames.c ---- */
+
+/* A variable for each axis. */
+struct frame axis_frame(struct algebra *algebra, const gpuops_shape *shape);
+struct frame port_frame(struct algebra *algebra, const gpuops_port *port);
+/* The inverse of `port_frame`. */
+void port_coordinates(struct algebra *algebra, const gpuops_port *port,
+                      const struct index *const *axes, const struct index **row,
+                      const struct index **position);
+/* The frame of a tensor whose element at `axis_frame` lies in row `row` of `row_count`, if the rows
+ * divide the tensor among them. */
+bool solve_frame(struct algebra *algebra, const gpuops_shape *shape, const struct index *row,
+                 int64_t row_count, struct frame *frame);
+
+/* ---- reads.c ---- */
+
+struct task *new_store(struct scheduler *scheduler, const struct value *value, int output);
+struct task *new_stage(struct scheduler *scheduler, const struct node *node);
+/* Builds the reads of the task's sinks, at their frames. */
+void trace_task(struct scheduler *scheduler, struct task *task);
+/* Where a store writes, in elements. */
+const struct index *store_address(struct scheduler *scheduler, const struct task *store);
+/* Host tensors are addressed in their row-major copies. */
+void terminal_strides(const struct terminal *terminal, int64_t strides[GPUOPS_MAX_RANK]);
+/* Whether a tile read takes each position from the same position of the stage's row. */
+bool read_is_in_place(const struct read *read);
+
+/* ---- traffic.c ---- */
+
+/* The address in the order of launch: see `row_order`. */
+const struct index *launch_address(struct scheduler *scheduler, const struct tiling *tiling,
+                                   const struct index *address);
+/* A load or store of a task. */
+struct access {
+    const struct value *value;
+    const struct index *address;
+    bool major; /* It moves a good share of the group's bytes. */
+};
+struct accesses {
+    struct access *items;
+    int count;
+};
+struct accesses list_accesses(struct scheduler *scheduler, const struct group *group);
+/* The usual distance in memory between neighbours along a variable; 0 if it does not move. */
+int64_t address_step(const struct index *address, enum variable variable);
+/* Whether neighbouring rows are closer in memory than neighbouring positions. */
+bool address_is_across(const struct index *address);
+/* The bytes that a group moves, counting each tensor once. */
+int64_t group_bytes(const struct group *group);
+
+/* ---- The passes, in order. ---- */
+
+/* barriers.c: decides what is computed in the prepare steps, and what is never recomputed. */
+void place_barriers(struct scheduler *scheduler);
+/* grouping.c: puts every task in a group. */
+gpuops_status group_tasks(struct scheduler *scheduler);
+/* order.c: keeps the groups that store something, each after those that it loads from. */
+void order_groups(struct scheduler *scheduler);
+/* order.c: whether a task of `from`, or one that waits for it, stores what one of `to` loads. */
+bool group_feeds(struct scheduler *scheduler, struct group *from, const struct group *to);
+/* tiling.c: for a group with a stage. Returns NULL, or why it does not fit. */
+const char *tile_rows(struct scheduler *scheduler, struct group *group);
+/* tiling.c: the bytes from one row's scratch to the next. */
+int64_t scratch_pitch(const gpuops_stage *stage, const struct tiling *tiling);
+/* elementwise.c: gives frames and a tiling to a group of stores of one shape. */
+void tile_elements(struct scheduler *scheduler, struct group *group);
+/* buffers.c: gives each stored value its location. */
+void assign_buffers(struct scheduler *scheduler);
+/* explain/steps.c: the labels of the group's nodes. */
+const char *group_name(struct arena *arena, const struct group *group);
+/* emit/kernel.c */
+gpuops_status emit_launch(struct scheduler *scheduler, const struct group *group,
+                          struct kernel *kernel, struct launch *launch);
+
+#endif

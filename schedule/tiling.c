@@ -1,0 +1,317 @@
+/* Chooses how many threads hold a row and how many rows share a group, for kernels with stages. */
+#include "schedule/groups.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum {
+    MULTIPROCESSOR_REGISTERS = 65536,
+    MULTIPROCESSOR_THREADS = 1536, /* The least among the cards supported. */
+    THREAD_REGISTERS = 255,
+    STORE_REGISTERS = 96,
+    WARP_TEAMS = 4,       /* In a group whose teams are warps. */
+    ACROSS_THREADS = 256, /* In a group along a strided axis, unless it would be too narrow. */
+};
+
+/* How the group's rows lie in memory. */
+struct strided {
+    int element_bytes; /* 0 if no axis is strided. */
+    int64_t adjacent_rows;
+};
+
+struct candidate {
+    struct tiling tiling;
+    gpuops_stage *stages; /* By task. */
+    int64_t team_bytes;
+    int registers;
+    double cost;
+};
+
+/* The term of an address that moves least with the row. */
+static const struct term *finest_row_term(const struct index *address)
+{
+    const struct term *finest = NULL;
+    for (int i = 0; i < address->term_count; i++)
+        if (address->terms[i].atom->variables == VARIABLE_BIT(VARIABLE_ROW) &&
+            (!finest || llabs(address->terms[i].coefficient) < llabs(finest->coefficient)))
+            finest = &address->terms[i];
+    return finest;
+}
+
+/* If the batch axis that is adjacent in memory is not the last, launches rows along that one. */
+static const struct index *order_rows(struct algebra *algebra, struct accesses accesses,
+                                      int64_t row_count)
+{
+    for (int i = 0; i < accesses.count; i++) {
+        const struct index *address = accesses.items[i].address;
+        const struct term *finest = finest_row_term(address);
+        struct digit digit;
+        if (!accesses.items[i].major || !finest || !atom_as_digit(finest->atom, &digit) ||
+            llabs(finest->coefficient) >= address_step(address, VARIABLE_POSITION))
+            continue;
+        const int64_t radix = finest->atom->high + 1;
+        if (digit.unit == 1 || row_count % (digit.unit * radix))
+            return NULL;
+        const int64_t launched[] = {row_count / (digit.unit * radix), digit.unit, radix};
+        const int64_t numbered[] = {launched[0], radix, digit.unit};
+        const struct index *digits[3];
+        index_unflatten(algebra, index_variable(algebra, VARIABLE_ROW, row_count), launched, 3,
+                        digits);
+        return index_flatten(algebra, (const struct index *[]){digits[0], digits[2], digits[1]},
+                             numbered, 3);
+    }
+    return NULL;
+}
+
+static struct strided find_strided(struct scheduler *scheduler, const struct tiling *tiling,
+                                   struct accesses accesses)
+{
+    struct strided strided = {0};
+    for (int i = 0; i < accesses.count; i++) {
+        const struct access *access = &accesses.items[i];
+        const struct index *address = launch_address(scheduler, tiling, access->address);
+        const struct term *finest = finest_row_term(address);
+        if (!access->major || !address_is_across(address))
+            continue;
+        if (!strided.element_bytes || element_bytes(access->value) < strided.element_bytes)
+            strided.element_bytes = element_bytes(access->value);
+        strided.adjacent_rows =
+            greatest(strided.adjacent_rows, finest ? finest->atom->high + 1 : WARP_THREADS);
+    }
+    return strided;
+}
+
+int64_t scratch_pitch(const gpuops_stage *stage, const struct tiling *tiling)
+{
+    const int64_t item = greatest(stage->scratch_element_bytes, 4);
+    if (item & (item - 1) || item > VECTOR_BYTES)
+        return round_up(stage->scratch_bytes, VECTOR_BYTES);
+    const int64_t bytes = round_up(stage->scratch_bytes, item);
+    if (!bytes || tiling->across || tiling->rows == 1 || tiling->lanes * item >= LINE_BYTES)
+        return bytes;
+    /* Each row starts in the bank after the last lane of the row before it. */
+    const int64_t period = 2 * item * tiling->lanes;
+    return round_up(bytes - period / 2, period) + period / 2;
+}
+
+static int64_t row_registers(int64_t length, const struct value *value, int lanes)
+{
+    return held_slots(length, lanes, 1) * divide_up(element_bytes(value), 4);
+}
+
+static int task_position(const struct group *group, const struct task *task)
+{
+    int position = 0;
+    while (group->tasks.items[position] != task)
+        position++;
+    return position;
+}
+
+static bool reads_tile(const struct task *task, const struct value *value)
+{
+    for (int i = 0; i < task->tiles.count; i++)
+        if (task->tiles.items[i]->value == value)
+            return true;
+    return false;
+}
+
+/* Results of earlier stages that wait in registers while task `running` runs. */
+static int64_t waiting_registers(const struct group *group, int running, int lanes)
+{
+    int64_t registers = 0;
+    for (int i = 0; i < running; i++) {
+        const struct node *node = group->tasks.items[i]->node;
+        for (int port = 0; node && port < node->seen.output_count; port++) {
+            const struct value *value = node->outputs[port];
+            bool needed = false;
+            for (int j = running + 1; value && j < group->tasks.count; j++)
+                needed |= reads_tile(group->tasks.items[j], value);
+            if (needed)
+                registers += row_registers(gpuops_row_length(producer_port(value)), value, lanes);
+        }
+    }
+    return registers;
+}
+
+/* The largest row that might have to change layout on its way to the task. */
+static int64_t exchange_bytes(const struct scheduler *scheduler, const struct group *group,
+                              const struct candidate *candidate, int position)
+{
+    const struct task *task = group->tasks.items[position];
+    int64_t bytes = 0;
+    for (int i = 0; i < task->tiles.count; i++) {
+        const struct read *tile = task->tiles.items[i];
+        const int64_t length = gpuops_row_length(producer_port(tile->value));
+        const int maker = task_position(group, facts_of(scheduler, tile->value)->stage);
+        const int run = candidate->stages[maker].outputs[tile->value->port].run;
+        bool stays = read_is_in_place(tile) && (task->node || task->tiles.count == 1);
+        for (int port = 0; port < task->sink_count; port++)
+            stays &= task->sinks[port].frame.length <= length &&
+                     (!task->node || candidate->stages[position].inputs[port].run == run);
+        if (!stays)
+            bytes = greatest(bytes, length * element_bytes(tile->value));
+    }
+    return bytes;
+}
+
+static bool describe_stage(const struct scheduler *scheduler, const struct node *node,
+                           const struct tiling *tiling, gpuops_stage *stage)
+{
+    *stage = (gpuops_stage){sizeof *stage, scheduler->target, tiling->lanes, .across = tiling->across};
+    for (int port = 0; port < GPUOPS_MAX_STAGE_PORTS; port++)
+        stage->inputs[port].run = stage->outputs[port].run = 1;
+    return node->op->code->tile && node->op->code->tile(&node->seen, stage) &&
+           !(stage->ordered && tiling->row_order);
+}
+
+/* Asks each stage for the candidate's lanes. NULL if all accept. */
+static const char *describe_stages(struct scheduler *scheduler, const struct group *group,
+                                   struct candidate *candidate)
+{
+    const int lanes = candidate->tiling.lanes;
+    for (int i = 0; i < group->tasks.count; i++) {
+        const struct task *task = group->tasks.items[i];
+        gpuops_stage *stage = &candidate->stages[i];
+        int64_t registers = waiting_registers(group, i, lanes);
+        if (task->node) {
+            if (!describe_stage(scheduler, task->node, &candidate->tiling, stage))
+                return "no number of threads to a row suits every stage";
+            candidate->cost += stage->cost;
+            registers += stage->registers;
+        } else if (task->sinks->read->kind != READ_TILE || !read_is_in_place(task->sinks->read)) {
+            if (row_registers(task->sinks->frame.length, task->sinks->value, lanes) >
+                STORE_REGISTERS)
+                return "the result would not fit in registers";
+        }
+        candidate->registers = (int)greatest(candidate->registers, registers);
+    }
+    return NULL;
+}
+
+static int64_t team_bytes(const struct scheduler *scheduler, const struct group *group,
+                          const struct candidate *candidate)
+{
+    int64_t row_bytes = 0;
+    for (int i = 0; i < group->tasks.count; i++) {
+        row_bytes = greatest(row_bytes, exchange_bytes(scheduler, group, candidate, i));
+        if (group->tasks.items[i]->node)
+            row_bytes =
+                greatest(row_bytes, scratch_pitch(&candidate->stages[i], &candidate->tiling));
+    }
+    return round_up(row_bytes * candidate->tiling.rows, VECTOR_BYTES);
+}
+
+/* Takes the most rows and teams, up to those wanted, that the device has room for. */
+static const char *fit_rows(struct scheduler *scheduler, const struct group *group,
+                            struct candidate *candidate, int64_t wanted_rows)
+{
+    struct tiling *tiling = &candidate->tiling;
+    const gpuops_target *target = scheduler->target;
+    const int least_rows = (int)greatest(WARP_THREADS / tiling->lanes, 1);
+    const int64_t most_threads =
+        least(target->max_threads, MULTIPROCESSOR_REGISTERS / greatest(candidate->registers, 1));
+    tiling->rows = (int)greatest(least(wanted_rows, target->max_threads), least_rows);
+    for (;; tiling->rows /= 2) {
+        const int threads = tiling->lanes * tiling->rows;
+        candidate->team_bytes = team_bytes(scheduler, group, candidate);
+        const int64_t room =
+            (target->max_shared_bytes - VECTOR_BYTES) / greatest(candidate->team_bytes, 1);
+        tiling->teams = (int)graph_tuning(scheduler->graph, "teams", WARP_TEAMS);
+        tiling->teams = threads > WARP_THREADS ? 1 : (int)greatest(least(tiling->teams, room), 1);
+        if (room && threads <= most_threads)
+            return NULL;
+        if (tiling->rows <= least_rows)
+            return !room ? "shared memory would run out" : "registers would run out";
+    }
+}
+
+static int64_t wanted_rows(const struct scheduler *scheduler, const struct tiling *tiling,
+                           struct strided strided)
+{
+    int64_t rows = 1;
+    if (tiling->across)
+        rows = least(greatest(ACROSS_THREADS / tiling->lanes,
+                              2 * SECTOR_BYTES / strided.element_bytes),
+                     power_of_two_above(strided.adjacent_rows));
+    return power_of_two_above(graph_tuning(scheduler->graph, "rows", rows));
+}
+
+/* Sets the occupancy, and adds what a poor one or a narrow strided access costs. */
+static void judge(const struct scheduler *scheduler, struct candidate *candidate,
+                  struct strided strided)
+{
+    struct tiling *tiling = &candidate->tiling;
+    const int threads = tiling->lanes * tiling->rows * tiling->teams;
+    const int64_t registers = greatest(round_up(candidate->registers + 8, 8), 40);
+    const int64_t by_shared =
+        scheduler->target->max_shared_bytes / (candidate->team_bytes * tiling->teams + 512);
+    const int64_t resident =
+        least(least(MULTIPROCESSOR_REGISTERS / (threads * registers), by_shared),
+              least(MULTIPROCESSOR_THREADS / threads, 16));
+    tiling->resident = (int)graph_tuning(scheduler->graph, "resident", greatest(resident, 1));
+    if (resident < 2 && scheduler->target->cuda)
+        candidate->cost += 0.15;
+    if (candidate->registers > THREAD_REGISTERS)
+        candidate->cost += 4;
+    const int64_t width = (int64_t)(tiling->across ? tiling->rows : 1) * strided.element_bytes;
+    if (width && tiling->rows < strided.adjacent_rows)
+        candidate->cost += 8.0 / (double)width * (width < SECTOR_BYTES ? 2 : 1);
+}
+
+static const char *try_lanes(struct scheduler *scheduler, const struct group *group,
+                             struct strided strided, struct candidate *candidate)
+{
+    candidate->stages = NEW_ARRAY(scheduler->arena, gpuops_stage, group->tasks.count);
+    const char *objection = describe_stages(scheduler, group, candidate);
+    if (!objection)
+        objection = fit_rows(scheduler, group, candidate,
+                             wanted_rows(scheduler, &candidate->tiling, strided));
+    if (objection)
+        return objection;
+    int stages = 0;
+    for (int i = 0; i < group->tasks.count; i++)
+        stages += group->tasks.items[i]->node != NULL;
+    if (stages > 1 && candidate->registers > THREAD_REGISTERS)
+        return "registers would run out";
+    judge(scheduler, candidate, strided);
+    return NULL;
+}
+
+/* Tries each number of lanes. NULL if one fits; else the objection that got furthest. */
+static const char *choose_lanes(struct scheduler *scheduler, const struct group *group,
+                                struct tiling tiling, struct strided strided,
+                                struct candidate *best)
+{
+    const int64_t forced = graph_tuning(scheduler->graph, "lanes", 0);
+    const char *reason = NULL;
+    for (tiling.lanes = 1; tiling.lanes <= scheduler->target->max_threads; tiling.lanes *= 2) {
+        struct candidate candidate = {.tiling = tiling};
+        const char *objection = try_lanes(scheduler, group, strided, &candidate);
+        if (objection && (!reason || candidate.tiling.rows))
+            reason = objection;
+        if (tiling.lanes == forced)
+            candidate.cost = -1;
+        if (!objection && candidate.cost < best->cost)
+            *best = candidate;
+    }
+    return best->stages ? NULL : reason;
+}
+
+const char *tile_rows(struct scheduler *scheduler, struct group *group)
+{
+    const struct accesses accesses = list_accesses(scheduler, group);
+    struct tiling tiling = {.row_order =
+                                order_rows(&scheduler->algebra, accesses, group->row_count)};
+    const struct strided strided = find_strided(scheduler, &tiling, accesses);
+    tiling.across = strided.element_bytes;
+    struct candidate best = {.cost = INFINITY};
+    const char *objection = choose_lanes(scheduler, group, tiling, strided, &best);
+    if (objection && tiling.across)
+        objection = choose_lanes(scheduler, group, (struct tiling){0}, strided, &best);
+    if (objection)
+        return objection;
+    group->tiling = best.tiling;
+    for (int i = 0; i < group->tasks.count; i++)
+        group->tasks.items[i]->stage = best.stages[i];
+    return NULL;
+}
