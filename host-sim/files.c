@@ -88,6 +88,17 @@ static enum status open_temporary(struct output *output, mode_t mode)
     return SUCCESS;
 }
 
+/* A file such as /dev/stdout, which the shell may have opened for appending; or -1. */
+static int standard_descriptor(const struct stat *file)
+{
+    struct stat standard;
+    for (int descriptor = STDOUT_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fstat(descriptor, &standard) == 0 && standard.st_dev == file->st_dev &&
+            standard.st_ino == file->st_ino)
+            return descriptor;
+    return -1;
+}
+
 enum status open_output(const char *path, FILE **stream)
 {
     if (!outputs)
@@ -100,6 +111,8 @@ enum status open_output(const char *path, FILE **stream)
         TRY(open_temporary(output, new_file_mode()));
     else if (!S_ISREG(facts.st_mode))
         output->stream = fopen(path, "wb");
+    else if (standard_descriptor(&facts) >= 0)
+        output->stream = fdopen(dup(standard_descriptor(&facts)), "wb");
     else if (access(path, W_OK) == 0)
         TRY(open_temporary(output, facts.st_mode & 0777));
     *stream = output->stream;
@@ -113,6 +126,7 @@ static enum status flush(FILE *stream, const char *name)
 
 enum status commit_outputs(void)
 {
+    TRY(flush(stdout, "to standard output"));
     for (struct output *output = outputs; output; output = output->next) {
         TRY(flush(output->stream, output->given));
         FILE *stream = output->stream;
@@ -120,7 +134,6 @@ enum status commit_outputs(void)
         if (fclose(stream) != 0)
             return cannot_write(output->given);
     }
-    TRY(flush(stdout, "to standard output"));
     for (const struct output *output = outputs; output; output = output->next)
         if (output->temporary && rename(output->temporary, output->path) != 0)
             return cannot_write(output->given);

@@ -219,6 +219,26 @@ static void replacing_a_file_keeps_its_links_and_mode(void **state)
     assert_reads_as("real.npy", "i64[]", "[7]");
 }
 
+static void standard_output_is_written_in_place(void **state)
+{
+    (void)state;
+    shell(0, "echo kept > log && \"$SIM\" run copy.json -i x=7 --report /dev/stdout >> log");
+    assert_contains(read_file("log", NULL), "kept\ny: i64[]");
+    assert_contains(read_file("log", NULL), "workspace_bytes");
+}
+
+static void interrupted_run_leaves_no_temporary_file(void **state)
+{
+    (void)state;
+    /* The run waits at the pipe, which has no reader, after it has opened its first output. */
+    const struct reply reply =
+        shell(0, "mkdir stopped && mkfifo pipe || exit; "
+                 "\"$SIM\" run copy.json -i x=7 -o y=stopped/y.npy --report pipe & "
+                 "while kill -0 $! && [ -z \"$(ls -A stopped)\" ]; do sleep 0.05; done; "
+                 "kill $!; wait $!; echo $?; ls -A stopped");
+    assert_string_equal(reply.output, "143\n");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -234,6 +254,8 @@ int main(void)
         cmocka_unit_test(casts_never_lose_a_value_in_silence),
         cmocka_unit_test(failed_run_leaves_files_as_they_were),
         cmocka_unit_test(replacing_a_file_keeps_its_links_and_mode),
+        cmocka_unit_test(standard_output_is_written_in_place),
+        cmocka_unit_test(interrupted_run_leaves_no_temporary_file),
     };
     return cmocka_run_group_tests(tests, set_up, leave_scratch_folder);
 }
