@@ -14,10 +14,15 @@ echo "Devices:"
 "$sim" devices > "$scratch/devices"
 cat "$scratch/devices"
 device=$(awk '$1 == "*" { print $2 }' "$scratch/devices")
-case $device in
-cpu) batch=${BATCH:-2048} target=--target=sm_90 ;;
-*) batch=${BATCH:-16384} target=--device=$device ;;
-esac
+batch=${BATCH:-16384}
+if [ "$device" = cpu ]; then
+    batch=${BATCH:-2048}
+    if [ -z "${GPUOPS_DEVICE:-}" ] && grep -q ' opencl:0 ' "$scratch/devices"; then
+        device=opencl:0
+        echo "No GPU: using opencl:0, which runs the same kernels but says little of their speed."
+    fi
+fi
+export GPUOPS_DEVICE="$device"
 
 "$sim" run "$examples/signal.json" --device cpu --dim "batch=$batch" \
     -o "x=$scratch/x.npy" -o "window=$scratch/window.npy"
@@ -26,13 +31,13 @@ set -- "$graph" -i "x=$scratch/x.npy" -i "window=$scratch/window.npy"
 printf '\nWindow, rfft, abs2 and scan over %s rows of 1024, on %s:\n' "$batch" "$device"
 "$sim" run "$@" --check
 
-printf '\nThe plan (%s):\n' "$target"
-"$sim" explain "$graph" --dim "batch=$batch" "$target"
+echo
+"$sim" explain "$graph" --dim "batch=$batch"
 
 printf '\n%-8s %9s %14s %16s\n' "" launches "device time" "against a copy"
 for mode in fused unfused; do
     [ $mode = fused ] || set -- "$@" --no-fuse
-    "$sim" bench "$@" --json > "$scratch/figures"
+    "$sim" bench "$@" --runs 7 --json > "$scratch/figures"
     LC_ALL=C awk -F '[":,\t]+' -v mode=$mode '
         { figure[$2] = $3 }
         END { printf "%-8s %9d %11.1f us %14.2f x\n", mode, figure["launches"],

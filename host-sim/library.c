@@ -89,12 +89,13 @@ enum status describe(gpuops_context *context, gpuops_topic topic, cJSON **json)
     return adopt_json(text, json);
 }
 
-enum status parse_copy_graph(gpuops_context *context, const char *dtype, gpuops_graph **graph)
+enum status parse_map_graph(gpuops_context *context, const char *expression, const char *dtype,
+                            gpuops_graph **graph)
 {
     char text[256];
     snprintf(text, sizeof text,
              "{\"gpuops\": 1, \"inputs\": {\"x\": {}}, \"outputs\": [\"y\"], \"nodes\": "
-             "[{\"op\": \"map\", \"expr\": \"x\", \"dtype\": \"%s\", \"out\": \"y\"}]}",
-             dtype);
-    return adopt_error(api->graph_parse(context, text, strlen(text), "copy", graph));
+             "[{\"op\": \"map\", \"expr\": \"%s\", \"dtype\": \"%s\", \"out\": \"y\"}]}",
+             expression, dtype);
+    return adopt_error(api->graph_parse(context, text, strlen(text), "gpuops-sim", graph));
 }

@@ -25,7 +25,8 @@ enum status adopt_json(char *text, cJSON **json);
 enum status open_context(const char *device, const char *op_path, gpuops_context **context);
 enum status describe(gpuops_context *context, gpuops_topic topic, cJSON **json);
 
-/* Parses a graph whose output y is its input x, cast to `dtype`. */
-enum status parse_copy_graph(gpuops_context *context, const char *dtype, gpuops_graph **graph);
+/* Parses a graph whose output y is an expression of its input x, cast to `dtype`. */
+enum status parse_map_graph(gpuops_context *context, const char *expression, const char *dtype,
+                            gpuops_graph **graph);
 
 #endif

@@ -35,7 +35,8 @@ enum status copy_create(struct copy *copy, gpuops_context *context, double bytes
     TRY(array_allocate(&copy->to, ROW_MAJOR));
     TRY(array_upload(&copy->from, context));
     TRY(array_upload(&copy->to, context));
-    TRY(parse_copy_graph(context, "f32", &copy->graph));
+    /* The sign costs nothing, and leaves `cpu` a node to time. */
+    TRY(parse_map_graph(context, "-x", "f32", &copy->graph));
     const struct request request = {.graph = copy->graph, .inputs = {&copy->from, 1}};
     return execution_create(&copy->execution, &request, (struct arrays){&copy->to, 1});
 }

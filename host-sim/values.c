@@ -24,7 +24,7 @@ enum status array_cast(struct array *to, struct array *from, const struct dtype 
     to->dtype = dtype;
     TRY(array_allocate(to, ROW_MAJOR));
     gpuops_graph *graph = NULL;
-    TRY(parse_copy_graph(cast_context(), dtype->name, &graph));
+    TRY(parse_map_graph(cast_context(), "x", dtype->name, &graph));
     struct execution execution = {0};
     const enum status status = run_cast(&execution, graph, to, from);
     execution_release(&execution);

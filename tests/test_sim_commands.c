@@ -157,6 +157,16 @@ static void bench_reports_consistent_figures_and_a_trace(void **state)
     assert_contains(trace, "\"download\"");
 }
 
+static void demo_checks_and_prints_both_rows(void **state)
+{
+    (void)state;
+    const char *output = shell(0, "BATCH=2 \"$ROOT/examples/demo.sh\" \"$SIM\"").output;
+    assert_contains(output, "check passed");
+    assert_contains(output, "\nfused            4 ");
+    assert_contains(output, "\nunfused          4 ");
+    assert_null(strstr(output, " 0.00 x"));
+}
+
 static void every_op_conforms_on_cpu(void **state)
 {
     (void)state;
@@ -199,6 +209,7 @@ int main(void)
         cmocka_unit_test(validate_prints_shapes_when_it_can_know_them),
         cmocka_unit_test(ops_and_schema_come_from_the_manifests),
         cmocka_unit_test(bench_reports_consistent_figures_and_a_trace),
+        cmocka_unit_test(demo_checks_and_prints_both_rows),
         cmocka_unit_test(every_op_conforms_on_cpu),
         cmocka_unit_test(conformance_finds_each_kind_of_fault),
     };
