@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_HELD = 32, VECTOR_BYTES = 16 };
+enum { MOST_HELD = 32, VECTOR_BYTES = 16, GROUP_REGISTERS = 65536, SPARE_REGISTERS = 16 };
 
 /* Whole vectors where the row has them, so that lanes can load their own. */
 static int64_t rows_in_lane(int64_t length, int lanes, int bytes)
@@ -14,11 +14,14 @@ static int64_t rows_in_lane(int64_t length, int lanes, int bytes)
     return length % vector == 0 ? (held + vector - 1) / vector * vector : held;
 }
 
-/* Pivoting sets the peak: five values for each inner row, and two links while they merge. */
+/* Pivoting sets the peak: five values for each row, and two links while they merge. It is rare, so
+ * it may spill where the rows themselves fit. */
 static int registers_needed(int64_t held, int lanes, int bytes)
 {
-    const int64_t values = 5 * held + (lanes > 1 ? 20 : 4);
-    return (int)(values * bytes / 4) + 16;
+    const int peak = (int)(5 * held + (lanes > 1 ? 20 : 4)) * bytes / 4 + SPARE_REGISTERS;
+    const int least = (int)held * bytes + SPARE_REGISTERS;
+    const int room = lanes > 256 ? GROUP_REGISTERS / lanes : GROUP_REGISTERS / 256;
+    return peak < room || least >= room ? peak : room - 1;
 }
 
 /* Few rows in a lane leave much to the steps between lanes, and many leave few threads resident. */
