@@ -13,7 +13,7 @@ STAGE VALUE NAME(segment_split)(RELATION pivot, VALUE before, VALUE last)
     return NAME(evaluate)(pivot, before, last);
 }
 
-#define SEGMENT_TREE(f) NAME(JOIN(segment, f))
+#define SEGMENT_TREE(f) NAME(segment_##f)
 #define TREE SEGMENT_TREE
 #define BLOCK SEGMENT
 #define PIVOTS RELATION

@@ -8,7 +8,7 @@ AFFINE {
     VALUE q, y;
 };
 
-#define AFFINE_LANES(f) NAME(JOIN(affine, f))
+#define AFFINE_LANES(f) NAME(affine_##f)
 #define ITEM AFFINE
 #define ITEM_NAME AFFINE_LANES
 #include "lanes.cl"

@@ -97,7 +97,7 @@ STAGE JOINT NAME(link_split)(JOINT_PIVOTS pivots, JOINT start, JOINT end)
     return joint;
 }
 
-#define LINK_TREE(f) NAME(JOIN(link, f))
+#define LINK_TREE(f) NAME(link_##f)
 #define TREE LINK_TREE
 #define BLOCK LINK
 #define PIVOTS JOINT_PIVOTS

@@ -7,7 +7,7 @@ ENDS {
     VALUE traits;
 };
 
-#define ENDS_LANES(f) NAME(JOIN(ends, f))
+#define ENDS_LANES(f) NAME(ends_##f)
 #define ITEM ENDS
 #define ITEM_NAME ENDS_LANES
 #include "lanes.cl"

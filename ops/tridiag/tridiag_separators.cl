@@ -2,12 +2,12 @@
  * one relation in each lane. Such a method has a MEMO and two collective functions:
  *   SPAN sweep(RELATION own, MEMO *memo, int last_lane, tile)   the span only if IS_OPEN;
  *   VALUE finish(MEMO memo, VALUE before, VALUE after, int last_lane, tile)   the lane's unknown. */
-#define VALUE_LANES(f) NAME(JOIN(value, f))
+#define VALUE_LANES(f) NAME(value_##f)
 #define ITEM VALUE
 #define ITEM_NAME VALUE_LANES
 #include "lanes.cl"
 
-#define RELATION_LANES(f) NAME(JOIN(relation, f))
+#define RELATION_LANES(f) NAME(relation_##f)
 #define ITEM RELATION
 #define ITEM_NAME RELATION_LANES
 #include "lanes.cl"

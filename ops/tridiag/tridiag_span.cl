@@ -1,5 +1,5 @@
 /* The associative merge of spans, under the methods of Wang & Mou and of Ladner-Fischer. */
-#define SPAN_LANES(f) NAME(JOIN(span, f))
+#define SPAN_LANES(f) NAME(span_##f)
 #define ITEM SPAN
 #define ITEM_NAME SPAN_LANES
 #include "lanes.cl"

@@ -6,8 +6,8 @@
  *   TREE(f)   a name; TREE(merge) and TREE(split) exist;
  *   BLOCK     what is left of a block; PIVOTS, what a merge removes; SIDE, the unknowns of a boundary.
  * Its functions are collective, and need LANES blocks of scratch. */
-#define BLOCK_LANES(f) TREE(JOIN(block, f))
-#define SIDE_LANES(f) TREE(JOIN(side, f))
+#define BLOCK_LANES(f) TREE(block_##f)
+#define SIDE_LANES(f) TREE(side_##f)
 
 #define ITEM BLOCK
 #define ITEM_NAME BLOCK_LANES
