@@ -113,9 +113,11 @@ static struct trial trial_of_every_type(const char *nodes, const char *outputs)
 {
     struct trial trial = {.inputs = {weak_integer("whole", -3), weak_real("part", 0.3)}};
     const char *inputs = "'whole': {}, 'part': {}";
-    for (int dtype = GPUOPS_BOOL; dtype < DTYPE_COUNT; dtype++) {
+    for (int dtype = GPUOPS_BOOL, next = 2; dtype < DTYPE_COUNT; dtype++) {
         const char *name = dtype_info(dtype)->name;
-        trial.inputs[dtype + 1] = random_array(name, dtype, SHAPE(5), 0, 4);
+        if (!strstr(nodes, name))
+            continue;
+        trial.inputs[next++] = random_array(name, dtype, SHAPE(5), 0, 4);
         inputs = json("%s, '%s': {}", inputs, name);
     }
     trial.graph = json("{'gpuops': 1, 'inputs': {%s}, 'nodes': [%s], 'outputs': [%s]}", inputs,

@@ -195,7 +195,8 @@ static void set_edge(struct array *array, int64_t index, int edge)
         array_set(array, index, real_edges[edge]);
     } else {
         const int count = COUNT_OF(complex_edges);
-        array_set(array, index, CMPLX(complex_edges[edge % count], complex_edges[edge / count]));
+        array_set(array, index,
+                  __builtin_complex(complex_edges[edge % count], complex_edges[edge / count]));
     }
 }
 

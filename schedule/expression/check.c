@@ -119,7 +119,8 @@ static gpuops_status check_phrases(struct checker *checker, const struct syntax 
                                    const struct typed **whole)
 {
     struct typed *all = NEW_ARRAY(checker->terms.arena, struct typed, syntax->phrases.count);
-    for (int i = 0; i < syntax->phrases.count; i++) {
+    int i = 0;
+    do {
         const struct phrase *phrase = checker->phrase = &syntax->phrases.items[i];
         if (phrase->operation == OP_CONSTANT)
             set_term(&all[i], term_constant(&checker->terms, phrase->dtype, phrase->value), true);
@@ -131,8 +132,8 @@ static gpuops_status check_phrases(struct checker *checker, const struct syntax 
         all[i].reads_strong |= !all[i].weak;
         if (!all[i].weak && info->kind >= GPUOPS_KIND_REAL)
             all[i].strong_real_bytes = dtype_info(info->real_type)->bytes;
-    }
-    *whole = &all[syntax->phrases.count - 1];
+    } while (++i < syntax->phrases.count);
+    *whole = &all[i - 1];
     return GPUOPS_OK;
 }
 

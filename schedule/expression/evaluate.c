@@ -182,6 +182,7 @@ void expression_evaluate(const struct expression *expression, int64_t count,
     uint8_t states[MAX_PROGRAM_STEPS];
     const struct program *program = expression->program;
     const int64_t length = longest_block(program);
+    memset(states, VARIES, program->step_count);
     const int result_bytes = program->steps[program->step_count - 1].bytes;
     struct evaluation evaluation = {program, operands, first_index, moving_axis,
                                     length,  0,        scratch,     states};

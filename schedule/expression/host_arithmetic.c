@@ -5,6 +5,12 @@
 #include <float.h>
 #include <math.h>
 
+/* glibc withholds CMPLX from clang. */
+static inline double complex complex_of(double re, double im)
+{
+    return __builtin_complex(re, im);
+}
+
 /* hypot, in a form that vectorizes. Values that came from 4 bytes need no scaling. */
 static inline double hypotenuse(double a, double b, size_t bytes)
 {
@@ -12,7 +18,7 @@ static inline double hypotenuse(double a, double b, size_t bytes)
     const double scale = size > 0x1p500 ? 0x1p-600 : size < 0x1p-500 ? 0x1p600 : 1;
     const double inverse = size > 0x1p500 ? 0x1p600 : size < 0x1p-500 ? 0x1p-600 : 1;
     const double root = sqrt((a * scale) * (a * scale) + (b * scale) * (b * scale)) * inverse;
-    return (fabs(a) > DBL_MAX) | (fabs(b) > DBL_MAX) ? HUGE_VAL : root;
+    return ((fabs(a) > DBL_MAX) | (fabs(b) > DBL_MAX)) ? HUGE_VAL : root;
 }
 
 /* Smith's method, which squares nothing. */
@@ -25,7 +31,7 @@ static inline double complex complex_quotient(double a, double b, double c, doub
     const double denominator = large == 0 && small == 0 ? 0 : large + small * ratio;
     const double re = turned ? a * ratio + b : a + b * ratio;
     const double im = turned ? b * ratio - a : b - a * ratio;
-    return CMPLX(re / denominator, im / denominator);
+    return complex_of(re / denominator, im / denominator);
 }
 
 static double complex complex_power(double complex base, double complex exponent)
@@ -33,21 +39,22 @@ static double complex complex_power(double complex base, double complex exponent
     if (exponent == 0)
         return 1;
     if (base == 0)
-        return creal(exponent) > 0 ? 0 : CMPLX(NAN, NAN);
+        return creal(exponent) > 0 ? 0 : complex_of(NAN, NAN);
     return cpow(base, exponent);
 }
 
 static double complex complex_expm1(double re, double im)
 {
     const double half_sine = sin(im / 2);
-    return CMPLX(expm1(re) * cos(im) - 2 * half_sine * half_sine, im == 0 ? im : exp(re) * sin(im));
+    return complex_of(expm1(re) * cos(im) - 2 * half_sine * half_sine,
+                      im == 0 ? im : exp(re) * sin(im));
 }
 
 static double complex complex_log1p(double re, double im)
 {
     if (hypot(re, im) < 0.5)
-        return CMPLX(log1p(re * (2 + re) + im * im) / 2, atan2(im, 1 + re));
-    return clog(CMPLX(1 + re, im));
+        return complex_of(log1p(re * (2 + re) + im * im) / 2, atan2(im, 1 + re));
+    return clog(complex_of(1 + re, im));
 }
 
 static double complex complex_sign(double complex z)

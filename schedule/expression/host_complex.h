@@ -2,7 +2,7 @@
  * library's functions work in 64 bits and round once. */
 
 #define PAIR(re, im) ((TYPE){(REAL_TYPE)(re), (REAL_TYPE)(im)})
-#define WIDE(z) CMPLX((z).re, (z).im)
+#define WIDE(z) complex_of((z).re, (z).im)
 #define HAS_NAN(z) (isnan((z).re) || isnan((z).im))
 /* By real parts, then by imaginary parts. */
 #define ORDERED(a, b, tie) \

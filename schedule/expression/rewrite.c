@@ -177,7 +177,7 @@ static const struct term *rewrite_in_32_bits(struct terms *terms, enum operation
                                              const struct term *const arguments[MAX_ARITY])
 {
     const struct term *small[MAX_ARITY] = {0};
-    for (int i = 0; i < MAX_ARITY && arguments[i]; i++) {
+    for (int i = 0; i < operation_info(operation)->arity; i++) {
         small[i] = arguments[i]->dtype == GPUOPS_BOOL ? arguments[i] : as_i32(terms, arguments[i]);
         if (!small[i])
             return NULL;

@@ -81,7 +81,7 @@ const struct term *term_plain(struct terms *terms, enum operation operation, gpu
     struct term term = {operation, dtype, .value = zero_scalar()};
     const void *values[MAX_ARITY] = {0};
     bool constant = true;
-    for (int i = 0; i < MAX_ARITY && arguments[i]; i++) {
+    for (int i = 0; i < operation_info(operation)->arity; i++) {
         term.arguments[i] = arguments[i];
         term.varies |= arguments[i]->varies;
         constant &= arguments[i]->operation == OP_CONSTANT;
