@@ -34,7 +34,7 @@ static double real_constant(const struct term *term)
 static const struct term *plain(struct terms *terms, enum operation operation,
                                 const struct term *const arguments[MAX_ARITY])
 {
-    const gpuops_dtype dtype = arguments[operation == OP_SELECT]->dtype;
+    const gpuops_dtype dtype = (arguments[2] ? arguments[2] : arguments[0])->dtype;
     const gpuops_dtype results[] = {[RESULT_SAME] = dtype,
                                     [RESULT_BOOL] = GPUOPS_BOOL,
                                     [RESULT_REAL] = dtype_info(dtype)->real_type,
@@ -177,7 +177,7 @@ static const struct term *rewrite_in_32_bits(struct terms *terms, enum operation
                                              const struct term *const arguments[MAX_ARITY])
 {
     const struct term *small[MAX_ARITY] = {0};
-    for (int i = 0; i < operation_info(operation)->arity; i++) {
+    for (int i = 0; i < MAX_ARITY && arguments[i]; i++) {
         small[i] = arguments[i]->dtype == GPUOPS_BOOL ? arguments[i] : as_i32(terms, arguments[i]);
         if (!small[i])
             return NULL;
@@ -215,7 +215,7 @@ const struct term *term_apply(struct terms *terms, enum operation operation, con
         return term_binary(terms, operation, b, a);
     const struct term *const arguments[MAX_ARITY] = {a, b, c};
     const struct term *term = rewrite(terms, operation, a, b, c);
-    if (!term && arguments[operation == OP_SELECT]->dtype == GPUOPS_I64)
+    if (!term && (c ? c : a)->dtype == GPUOPS_I64)
         term = rewrite_in_32_bits(terms, operation, arguments);
     return term ? term : plain(terms, operation, arguments);
 }
