@@ -1,5 +1,5 @@
 /* Arithmetic on an integer type, which wraps. Needs MATH_SIGNED (0 or 1) as well. */
-#include "math.cl"
+#include "math_comparisons.cl"
 
 STAGE MATH_TYPE MATH(from_i32)(i32 a)
 {
@@ -29,26 +29,6 @@ STAGE MATH_TYPE MATH(negate)(MATH_TYPE a)
 STAGE MATH_TYPE MATH(multiply_add)(MATH_TYPE a, MATH_TYPE b, MATH_TYPE c)
 {
     return MATH(add)(MATH(multiply)(a, b), c);
-}
-
-STAGE bool MATH(less)(MATH_TYPE a, MATH_TYPE b)
-{
-    return a < b;
-}
-
-STAGE bool MATH(less_equal)(MATH_TYPE a, MATH_TYPE b)
-{
-    return a <= b;
-}
-
-STAGE bool MATH(equal)(MATH_TYPE a, MATH_TYPE b)
-{
-    return a == b;
-}
-
-STAGE bool MATH(not_equal)(MATH_TYPE a, MATH_TYPE b)
-{
-    return a != b;
 }
 
 STAGE MATH_TYPE MATH(min)(MATH_TYPE a, MATH_TYPE b)

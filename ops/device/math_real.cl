@@ -1,5 +1,5 @@
 /* Arithmetic on a real type, under the same names as on a complex one. */
-#include "math.cl"
+#include "math_comparisons.cl"
 
 STAGE MATH_TYPE MATH(from_i32)(i32 a)
 {
@@ -49,26 +49,6 @@ STAGE MATH_TYPE MATH(multiply_add)(MATH_TYPE a, MATH_TYPE b, MATH_TYPE c)
 STAGE MATH_TYPE MATH(scale_add)(MATH_TYPE a, MATH_TYPE b, MATH_TYPE c)
 {
     return MULTIPLY_ADD(a, b, c);
-}
-
-STAGE bool MATH(less)(MATH_TYPE a, MATH_TYPE b)
-{
-    return a < b;
-}
-
-STAGE bool MATH(less_equal)(MATH_TYPE a, MATH_TYPE b)
-{
-    return a <= b;
-}
-
-STAGE bool MATH(equal)(MATH_TYPE a, MATH_TYPE b)
-{
-    return a == b;
-}
-
-STAGE bool MATH(not_equal)(MATH_TYPE a, MATH_TYPE b)
-{
-    return a != b;
 }
 
 STAGE bool MATH(isnan)(MATH_TYPE a)
