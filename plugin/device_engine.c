@@ -11,10 +11,10 @@ static const struct backend *backend_of(const struct device_runner *runner)
 }
 
 /* The queue for one more step, which is timed if the run is. */
-static struct queue queue_for(struct device_runner *runner, const char *name, gpuops_span_kind kind)
+static struct queue queue_for(struct device_runner *runner, struct queue queue, const char *name,
+                              gpuops_span_kind kind)
 {
     gpuops_runner *common = &runner->common;
-    struct queue queue = runner->queue;
     if (common->timing) {
         queue.stamp = &runner->stamps[common->span_count];
         common->spans[common->span_count++] = (gpuops_span){.name = name, .kind = kind};
@@ -66,7 +66,7 @@ static gpuops_status transfer(struct device_runner *runner, int index, struct er
     const struct address host = {.buffer = runner->tensors[index].pinned.data, .on_host = true};
     const struct address device = {.buffer = runner->tensors[index].buffer};
     const struct queue queue =
-        queue_for(runner, plan->slots[index].name, up ? GPUOPS_SPAN_UPLOAD : GPUOPS_SPAN_DOWNLOAD);
+        queue_for(runner, runner->queue, plan->slots[index].name, up ? GPUOPS_SPAN_UPLOAD : GPUOPS_SPAN_DOWNLOAD);
     TRY(backend_of(runner)->copy(&queue, up ? device : host, up ? host : device, bytes, error));
     gpuops_counters *counters = &runner->common.counters;
     *(up ? &counters->uploads : &counters->downloads) += 1;
@@ -103,15 +103,32 @@ static gpuops_status take_inputs(struct device_runner *runner, const gpuops_tens
     return GPUOPS_OK;
 }
 
+static gpuops_status enqueue_step(struct device_runner *runner, const struct step *step,
+                                  struct error *error)
+{
+    const struct backend *backend = backend_of(runner);
+    const struct launch *launch = step->launch;
+    if (!launch_does_work(launch))
+        return (launch->kind == LAUNCH_MARK ? backend->mark_set : backend->mark_await)(
+            queue_of(runner, launch), runner->marks[launch->mark], error);
+    for (int i = 0; i < launch->arguments.count; i++)
+        step->numbers[i] = launch->arguments.items[i].number + step->bindings[i]->offset;
+    const struct queue queue =
+        queue_for(runner, *queue_of(runner, launch), launch->name, GPUOPS_SPAN_LAUNCH);
+    if (launch->kind == LAUNCH_KERNEL)
+        return backend->launch(&queue, &step->dispatch, error);
+    struct address matrices[3];
+    for (int i = 0; i < COUNT_OF(matrices); i++)
+        matrices[i] = (struct address){step->bindings[i]->buffer, step->numbers[i], false};
+    return backend->gemm(&queue, launch->gemm, matrices, error);
+}
+
 static gpuops_status launch_steps(struct device_runner *runner, int first, int end,
                                   uint64_t *launches, struct error *error)
 {
     for (const struct step *step = runner->steps + first; step < runner->steps + end; step++) {
-        for (int i = 0; i < step->launch->arguments.count; i++)
-            step->numbers[i] = step->launch->arguments.items[i].number + step->bindings[i]->offset;
-        const struct queue queue = queue_for(runner, step->launch->name, GPUOPS_SPAN_LAUNCH);
-        TRY(backend_of(runner)->launch(&queue, &step->dispatch, error));
-        ++*launches;
+        TRY(enqueue_step(runner, step, error));
+        *launches += launch_does_work(step->launch);
     }
     return GPUOPS_OK;
 }

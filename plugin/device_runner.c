@@ -29,12 +29,16 @@ static struct step lay_out_step(struct device_runner *runner, const struct launc
 {
     struct arena *arena = &runner->common.arena;
     const gpuops_plan *plan = runner->common.plan;
-    const struct kernel *kernel = &plan->schedule->kernels.items[launch->kernel];
+    static const struct kernel none;
+    const struct kernel *kernel =
+        launch->kind == LAUNCH_KERNEL ? &plan->schedule->kernels.items[launch->kernel] : &none;
     const int count = launch->arguments.count;
     struct step step = {.launch = launch,
                         .dispatch = {.groups = launch->groups,
                                      .shared_bytes = kernel->shared_bytes,
                                      .threads = kernel->threads,
+                                     .cluster_groups = kernel->cluster_groups,
+                                     .cooperative = kernel->cooperative,
                                      .parameters = NEW_ARRAY(arena, void *, 2 * count),
                                      .parameter_bytes = NEW_ARRAY(arena, size_t, 2 * count)},
                         .bindings = NEW_ARRAY(arena, const struct binding *, count),
@@ -70,7 +74,10 @@ void device_runner_lay_out(gpuops_runner *common)
     runner->stamp_count = schedule->run.count + plan->slot_count;
     runner->stamps = NEW_ARRAY(&common->arena, struct stamp, runner->stamp_count);
     common->spans = NEW_ARRAY(&common->arena, gpuops_span, runner->stamp_count);
+    runner->marks = NEW_ARRAY(&common->arena, void *, schedule->mark_count + 1);
     runner->queue.device = plan->device;
+    for (int i = 0; i < COUNT_OF(runner->sides); i++)
+        runner->sides[i].device = plan->device;
 }
 
 static gpuops_status pin(struct device *device, size_t bytes, struct binding *binding,
@@ -103,17 +110,30 @@ static gpuops_status get_memory(struct device_runner *runner, struct error *erro
     return GPUOPS_OK;
 }
 
+static gpuops_status ready_step(struct device_runner *runner, struct step *step, struct error *error)
+{
+    const gpuops_plan *plan = runner->common.plan;
+    const struct backend *backend = plan->device->backend;
+    const struct launch *launch = step->launch;
+    struct queue *queue = queue_of(runner, launch);
+    if (launch->queue && !queue->handle)
+        TRY(backend->side_open(queue, launch->queue, error));
+    if (launch->kind == LAUNCH_KERNEL)
+        return backend->kernel_create(plan->device, plan->programs[launch->kernel]->handle,
+                                      KERNEL_ENTRY, &step->dispatch.kernel, error);
+    if (launch->kind == LAUNCH_MARK)
+        return backend->mark_create(plan->device, &runner->marks[launch->mark], error);
+    return launch->kind == LAUNCH_GEMM && !queue->blas ? backend->blas_open(queue, error) : GPUOPS_OK;
+}
+
 static gpuops_status get_resources(struct device_runner *runner, struct error *error)
 {
     const gpuops_plan *plan = runner->common.plan;
     const struct backend *backend = plan->device->backend;
     TRY(backend->queue_open(&runner->queue, runner->common.options.stream, error));
     runner->queue_is_open = true;
-    for (int i = 0; i < runner->step_count; i++) {
-        struct step *step = &runner->steps[i];
-        TRY(backend->kernel_create(plan->device, plan->programs[step->launch->kernel]->handle,
-                                   KERNEL_ENTRY, &step->dispatch.kernel, error));
-    }
+    for (int i = 0; i < runner->step_count; i++)
+        TRY(ready_step(runner, &runner->steps[i], error));
     return get_memory(runner, error);
 }
 
@@ -135,6 +155,25 @@ static void release(struct device *device, struct binding *binding)
         device->backend->unpin(device, &binding->pinned);
 }
 
+static void release_steps(struct device_runner *runner)
+{
+    struct device *device = runner->queue.device;
+    const struct backend *backend = device->backend;
+    for (int i = 0; i < runner->step_count; i++) {
+        const struct step *step = &runner->steps[i];
+        struct queue *queue = queue_of(runner, step->launch);
+        if (step->dispatch.kernel)
+            backend->kernel_release(device, step->dispatch.kernel);
+        if (step->launch->kind == LAUNCH_MARK && runner->marks[step->launch->mark])
+            backend->mark_release(device, runner->marks[step->launch->mark]);
+        if (queue->blas)
+            backend->blas_close(queue);
+    }
+    for (int i = 0; i < COUNT_OF(runner->sides); i++)
+        if (runner->sides[i].handle)
+            backend->side_close(&runner->sides[i]);
+}
+
 void device_runner_close(gpuops_runner *common)
 {
     struct device_runner *runner = (struct device_runner *)common;
@@ -147,8 +186,7 @@ void device_runner_close(gpuops_runner *common)
     backend->wait(&runner->queue, &ignored);
     for (int i = 0; i < runner->stamp_count; i++)
         backend->stamp_release(device, &runner->stamps[i]);
-    for (int i = 0; i < runner->step_count && runner->steps[i].dispatch.kernel; i++)
-        backend->kernel_release(device, runner->steps[i].dispatch.kernel);
+    release_steps(runner);
     for (int i = 0; i < common->plan->slot_count; i++)
         if (common->plan->slots[i].staged)
             release(device, &runner->tensors[i]);

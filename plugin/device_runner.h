@@ -25,6 +25,8 @@ struct device_runner {
     gpuops_runner common;
     struct queue queue;
     bool queue_is_open;
+    struct queue sides[GPUOPS_MAX_QUEUES - 1]; /* Without a handle if no step uses it. */
+    void **marks;
     struct binding *tensors; /* For each slot. */
     struct binding workspace, kept, tables, status;
     int step_count, stamp_count;
@@ -37,6 +39,11 @@ struct device_runner {
 static inline size_t status_bytes(const struct schedule *schedule)
 {
     return schedule->fallible.count * sizeof(uint64_t);
+}
+
+static inline struct queue *queue_of(struct device_runner *runner, const struct launch *launch)
+{
+    return launch->queue ? &runner->sides[launch->queue - 1] : &runner->queue;
 }
 
 void device_runner_lay_out(gpuops_runner *common);

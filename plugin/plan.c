@@ -17,6 +17,7 @@ static void write_recipes(gpuops_plan *plan)
         plan->recipes[i] = (struct recipe){.source = kernel->source,
                                            .entry = KERNEL_ENTRY,
                                            .shared_bytes = kernel->shared_bytes,
+                                           .cluster_groups = kernel->cluster_groups,
                                            .contract = graph->contraction == CONTRACT_FAST,
                                            .fast_math = graph->fast_math};
     }
@@ -48,7 +49,7 @@ static void blame_kernel(const gpuops_plan *plan, int kernel, struct error *erro
     const struct schedule *schedule = plan->schedule;
     for (int i = 0; i < schedule->prepare.count + schedule->run.count; i++) {
         const struct launch *launch = nth_launch(schedule, i);
-        if (launch->kernel == kernel) {
+        if (launch->kind == LAUNCH_KERNEL && launch->kernel == kernel) {
             snprintf(error->place, sizeof error->place, "%s: the kernel of %s",
                      schedule->graph->name, launch->name);
             return;

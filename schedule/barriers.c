@@ -45,6 +45,24 @@ static void count_readers(struct scheduler *scheduler, struct tally *tallies,
             tallies[node->outputs[i]->id] = made;
 }
 
+/* A whole node's tensors are all in memory, and the fixed ones are there before it prepares. */
+static void surround_whole(struct scheduler *scheduler, const struct tally *tallies,
+                           const struct node *node)
+{
+    for (int i = 0; i < node->seen.input_count; i++) {
+        if (!node->inputs[i])
+            continue;
+        struct facts *facts = facts_of(scheduler, node->inputs[i]);
+        facts->fixed = tallies[node->inputs[i]->id].fixed;
+        facts->early |= facts->fixed;
+        if (node->inputs[i]->producer)
+            facts->barrier = "its reader has launches of its own";
+    }
+    for (int i = 0; i < node->seen.output_count; i++)
+        if (node->outputs[i])
+            facts_of(scheduler, node->outputs[i])->barrier = "its op has launches of its own";
+}
+
 /* Whether a run does better to load a fixed value than to compute it. */
 static bool worth_preparing(const struct value *value, const struct tally *tally)
 {
@@ -147,6 +165,9 @@ void place_barriers(struct scheduler *scheduler)
     }
     for (int i = 0; i < graph->nodes.count; i++)
         count_readers(scheduler, tallies, graph->nodes.items[i]);
+    for (int i = 0; i < graph->nodes.count; i++)
+        if (graph->nodes.items[i]->whole)
+            surround_whole(scheduler, tallies, graph->nodes.items[i]);
     for (int i = 0; i < graph->outputs.count; i++) {
         const struct value *value = graph->outputs.items[i].value;
         tallies[value->id].wanted_elements = shape_elements(&value->shape);

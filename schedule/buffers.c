@@ -53,6 +53,13 @@ void assign_buffers(struct scheduler *scheduler)
             }
         }
     }
+    for (int i = 0; i < scheduler->groups.count; i++) {
+        struct whole *whole = scheduler->groups.items[i]->whole;
+        if (whole && whole->scratch_bytes) {
+            APPEND(scheduler->arena, items, ((struct packed_item){whole->scratch_bytes, i, i, 0}));
+            APPEND(scheduler->arena, locations, &whole->scratch);
+        }
+    }
     schedule->workspace_bytes = pack_items(scheduler->arena, items.items, items.count);
     for (int i = 0; i < items.count; i++)
         locations.items[i]->number = items.items[i].offset;

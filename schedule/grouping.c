@@ -309,6 +309,10 @@ static bool can_wait(const struct scheduler *scheduler, const struct value *valu
 static gpuops_status place_node(struct scheduler *scheduler, const struct node *node,
                                 const int *first_output)
 {
+    if (node->whole) {
+        place_whole(scheduler, node, first_output);
+        return GPUOPS_OK;
+    }
     if (node->kind == NODE_ROW && gpuops_row_count(node->seen.outputs))
         TRY(place_task(scheduler, new_stage(scheduler, node)));
     for (int i = 0; i < node->seen.output_count; i++) {

@@ -15,6 +15,7 @@ struct facts {
     int reader_count; /* Nodes. */
     const struct node *last_reader;
     bool staged; /* Reading it reaches a row stage. */
+    bool fixed;  /* The same in every run. */
     bool early;  /* The prepare steps need it. */
     /* If not NULL, why every reader takes it from memory. */
     const char *barrier;
@@ -96,6 +97,25 @@ struct group {
     LIST(struct task *) dependents; /* Tasks of other groups that load what this one stores. */
     struct tiling tiling;
     int visit, step;
+    /* If not NULL, the tasks are a whole node and a store for each of its outputs. */
+    struct whole *whole;
+};
+
+/* A whole node's steps. Until `emit_whole`, an argument's `index` is its place in `buffers`. */
+struct whole {
+    gpuops_steps steps; /* First, so that services can cast back. */
+    struct scheduler *scheduler;
+    const struct node *node;
+    const struct group *group;
+    const char *name;
+    gpuops_status status; /* The first failure. */
+    LIST(const struct argument *) buffers;
+    struct argument scratch, failure;
+    int64_t scratch_bytes;
+    bool fallible;
+    LIST(struct launch) launches[2]; /* Of a run, and of the prepare steps. */
+    uint32_t queues[2];              /* A bit for each side queue that has started. */
+    struct table kernels;            /* From a kernel's own lines to its number. */
 };
 
 struct scheduler {
@@ -111,6 +131,7 @@ struct scheduler {
     LIST(struct group *) groups;
     int visits;
     struct schedule *schedule;
+    struct table kernel_numbers; /* By source. */
     struct text tables;
     struct table table_offsets; /* By content. */
 };
@@ -211,10 +232,20 @@ const char *tile_rows(struct scheduler *scheduler, struct group *group);
 int64_t scratch_pitch(const gpuops_stage *stage, const struct tiling *tiling);
 /* elementwise.c: gives frames and a tiling to a group of stores of one shape. */
 void tile_elements(struct scheduler *scheduler, struct group *group);
+/* whole.c: gives a whole node its group. `first_output` counts from 1, by value. */
+void place_whole(struct scheduler *scheduler, const struct node *node, const int *first_output);
+/* steps.c: asks the op. */
+gpuops_status list_steps(struct whole *whole);
 /* buffers.c: gives each stored value its location. */
 void assign_buffers(struct scheduler *scheduler);
 /* explain/steps.c: the labels of the group's nodes. */
 const char *group_name(struct arena *arena, const struct group *group);
+/* whole.c: adds the steps to the schedule. */
+void emit_whole(struct whole *whole);
+/* schedule.c: the number of the kernel, which is added if it is new. */
+int number_kernel(struct scheduler *scheduler, const struct kernel *kernel);
+/* emit/entry.c: the number of the kernel of a whole op's launch. */
+gpuops_status emit_entry(struct whole *whole, const gpuops_launch *launch, int *number);
 /* emit/kernel.c */
 gpuops_status emit_launch(struct scheduler *scheduler, const struct group *group,
                           struct kernel *kernel, struct launch *launch);

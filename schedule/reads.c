@@ -257,6 +257,18 @@ void terminal_strides(const struct terminal *terminal, int64_t strides[GPUOPS_MA
         memcpy(strides, terminal->strides, sizeof terminal->strides);
 }
 
+bool terminal_is_row_major(const struct terminal *terminal)
+{
+    const gpuops_shape *shape = &terminal->value->shape;
+    int64_t strides[GPUOPS_MAX_RANK], packed[GPUOPS_MAX_RANK];
+    terminal_strides(terminal, strides);
+    shape_row_major_strides(shape, packed);
+    for (int axis = 0; axis < shape->rank; axis++)
+        if (shape->extents[axis] > 1 && strides[axis] != packed[axis])
+            return false;
+    return true;
+}
+
 const struct index *store_address(struct scheduler *scheduler, const struct task *store)
 {
     const struct sink *sink = store->sinks;

@@ -17,7 +17,9 @@ static gpuops_status tile_groups(struct scheduler *scheduler)
     for (int i = 0; i < scheduler->groups.count; i++) {
         struct group *group = scheduler->groups.items[i];
         const char *objection = NULL;
-        if (group->has_stage)
+        if (group->whole)
+            TRY(list_steps(group->whole));
+        else if (group->has_stage)
             objection = tile_rows(scheduler, group);
         else
             tile_elements(scheduler, group);
@@ -28,22 +30,31 @@ static gpuops_status tile_groups(struct scheduler *scheduler)
     return GPUOPS_OK;
 }
 
+int number_kernel(struct scheduler *scheduler, const struct kernel *kernel)
+{
+    struct schedule *schedule = scheduler->schedule;
+    int *number = table_find_name(&scheduler->kernel_numbers, kernel->source);
+    if (!number) {
+        number = arena_copy(scheduler->arena, &schedule->kernels.count, 1, sizeof *number);
+        table_put_name(scheduler->arena, &scheduler->kernel_numbers, kernel->source, number);
+        APPEND(scheduler->arena, schedule->kernels, *kernel);
+    }
+    return *number;
+}
+
 static gpuops_status emit_groups(struct scheduler *scheduler)
 {
     struct schedule *schedule = scheduler->schedule;
-    struct table numbers = {0};
     for (int i = 0; i < scheduler->groups.count; i++) {
         const struct group *group = scheduler->groups.items[i];
-        struct kernel kernel;
+        if (group->whole) {
+            emit_whole(group->whole);
+            continue;
+        }
+        struct kernel kernel = {0};
         struct launch launch = {.group = group, .name = group_name(scheduler->arena, group)};
         TRY(emit_launch(scheduler, group, &kernel, &launch));
-        int *number = table_find_name(&numbers, kernel.source);
-        if (!number) {
-            number = arena_copy(scheduler->arena, &schedule->kernels.count, 1, sizeof *number);
-            table_put_name(scheduler->arena, &numbers, kernel.source, number);
-            APPEND(scheduler->arena, schedule->kernels, kernel);
-        }
-        launch.kernel = *number;
+        launch.kernel = number_kernel(scheduler, &kernel);
         if (group->early)
             APPEND(scheduler->arena, schedule->prepare, launch);
         else

@@ -10,6 +10,8 @@ struct kernel {
     const char *source; /* Complete: it includes nothing. */
     int threads;
     int64_t shared_bytes; /* On CUDA, dynamic shared memory; on OpenCL the source declares it. */
+    int cluster_groups;   /* 0 for no cluster. */
+    bool cooperative;
 };
 
 enum storage {
@@ -34,8 +36,20 @@ struct argument {
     int64_t number; /* The number, or a buffer's offset from the start of its storage. */
 };
 
+/* Only whole ops on CUDA have any but the first. */
+enum launch_kind {
+    LAUNCH_KERNEL,
+    LAUNCH_GEMM, /* Its arguments are the buffers a, b and c. */
+    LAUNCH_MARK,
+    LAUNCH_WAIT,
+};
+
 struct launch {
+    enum launch_kind kind;
     const char *name; /* The labels of its nodes. */
+    int queue;
+    int mark; /* From 1. */
+    const gpuops_gemm *gemm;
     int kernel;
     int64_t groups; /* From 1 to 2^31 - 1. */
     LIST(struct argument) arguments;
@@ -47,6 +61,7 @@ struct schedule {
     const gpuops_target *target;
     LIST(struct kernel) kernels; /* All different. */
     LIST(struct launch) prepare, run;
+    int mark_count;
     int64_t workspace_bytes, kept_bytes;
     const void *tables;
     int64_t table_bytes;
@@ -59,6 +74,14 @@ struct schedule {
 static inline bool passed_by_value(const struct terminal *input)
 {
     return input->memory.type == GPUOPS_MEMORY_HOST && input->value->shape.rank == 0;
+}
+
+/* Whether kernels find the tensor's elements side by side, in order. */
+bool terminal_is_row_major(const struct terminal *terminal);
+
+static inline bool launch_does_work(const struct launch *launch)
+{
+    return launch->kind == LAUNCH_KERNEL || launch->kind == LAUNCH_GEMM;
 }
 
 /* Lowers the graph and schedules it, in the graph's arena. `library` has the shared device code. */
@@ -77,5 +100,14 @@ void *stage_add_table(gpuops_stage *stage, gpuops_dtype dtype, int64_t count);
 void stage_add_number(gpuops_stage *stage, int64_t number);
 void stage_add_state(gpuops_stage *stage, int64_t bytes);
 void stage_add_status(gpuops_stage *stage);
+
+/* The services that whole ops list their steps with. */
+gpuops_argument steps_take_scratch(gpuops_steps *steps, gpuops_dtype dtype, int64_t count);
+gpuops_argument steps_take_state(gpuops_steps *steps, gpuops_dtype dtype, int64_t count);
+gpuops_argument steps_take_status(gpuops_steps *steps);
+void steps_add_launch(gpuops_steps *steps, const gpuops_launch *launch);
+void steps_add_gemm(gpuops_steps *steps, const gpuops_gemm *gemm);
+int32_t steps_add_mark(gpuops_steps *steps);
+void steps_add_wait(gpuops_steps *steps, int32_t mark);
 
 #endif

@@ -3,6 +3,7 @@
 #ifndef GPUOPS_BACKEND_H
 #define GPUOPS_BACKEND_H
 
+#include "gpuops_op.h"
 #include "plugin/base/error.h"
 
 enum { MAX_DEVICES = 64 };
@@ -33,6 +34,7 @@ struct device {
 struct recipe {
     const char *source, *entry;
     int64_t shared_bytes;
+    int cluster_groups;
     bool contract; /* The compiler may form fused multiply-adds. */
     bool fast_math;
 };
@@ -59,6 +61,8 @@ struct dispatch {
     void *kernel;
     int64_t groups, shared_bytes;
     int threads, parameter_count;
+    int cluster_groups; /* 0 for no cluster. */
+    bool cooperative;
     void **parameters; /* Where each one's value is. */
     size_t *parameter_bytes;
 };
@@ -73,6 +77,7 @@ struct queue {
     struct device *device;
     void *handle;
     struct stamp *stamp; /* If not NULL, the next copy or launch is timed. */
+    void *blas;          /* What `gemm` needs. */
 };
 
 struct backend {
@@ -130,6 +135,22 @@ struct backend {
     gpuops_status (*stamp_read)(struct device *device, const struct stamp *origin,
                                 const struct stamp *stamp, gpuops_span *span, struct error *error);
     void (*stamp_release)(struct device *device, struct stamp *stamp);
+
+    /* The rest are CUDA's alone. */
+
+    /* A queue of the runner's own, served before those of a higher rank and before the host's. */
+    gpuops_status (*side_open)(struct queue *queue, int rank, struct error *error);
+    void (*side_close)(struct queue *queue);
+    gpuops_status (*mark_create)(struct device *device, void **mark, struct error *error);
+    void (*mark_release)(struct device *device, void *mark);
+    gpuops_status (*mark_set)(const struct queue *queue, void *mark, struct error *error);
+    gpuops_status (*mark_await)(const struct queue *queue, void *mark, struct error *error);
+    /* Sets the queue's `blas` even when it fails, if there is anything to close. */
+    gpuops_status (*blas_open)(struct queue *queue, struct error *error);
+    void (*blas_close)(struct queue *queue);
+    /* `matrices` are where a, b and c are. */
+    gpuops_status (*gemm)(const struct queue *queue, const gpuops_gemm *gemm,
+                          const struct address matrices[3], struct error *error);
 };
 
 extern const struct backend cuda_backend, opencl_backend;

@@ -2,7 +2,7 @@
  */
 #include "plugin/backend/cuda_driver.h"
 
-enum { USUAL_SHARED_BYTES = 48 * 1024 };
+enum { USUAL_SHARED_BYTES = 48 * 1024, PORTABLE_CLUSTER_GROUPS = 8 };
 
 static gpuops_status kernel_create(struct device *device, void *program, const char *entry,
                                    void **kernel, struct error *error)
@@ -27,6 +27,9 @@ static gpuops_status ready_module(struct device *device, CUmodule module,
     if (recipe->shared_bytes >= USUAL_SHARED_BYTES)
         TRY_CUDA(driver_of(device), cuFuncSetAttribute, function,
                  CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)recipe->shared_bytes);
+    if (recipe->cluster_groups > PORTABLE_CLUSTER_GROUPS)
+        TRY_CUDA(driver_of(device), cuFuncSetAttribute, function,
+                 CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED, 1);
     return GPUOPS_OK;
 }
 
@@ -159,11 +162,71 @@ static gpuops_status fill(const struct queue *queue, void *buffer, uint8_t value
 static gpuops_status launch(const struct queue *queue, const struct dispatch *dispatch,
                             struct error *error)
 {
+    CUlaunchAttribute attributes[2];
+    CUlaunchConfig config = {(unsigned)dispatch->groups, 1, 1, (unsigned)dispatch->threads, 1, 1,
+                             (unsigned)dispatch->shared_bytes, queue->handle, attributes, 0};
+    if (dispatch->cluster_groups)
+        attributes[config.numAttrs++] =
+            (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,
+                                .value.clusterDim = {(unsigned)dispatch->cluster_groups, 1, 1}};
+    if (dispatch->cooperative)
+        attributes[config.numAttrs++] =
+            (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE, .value.cooperative = 1};
     TRY(begin_step(queue, error));
-    TRY_CUDA(driver_of(queue->device), cuLaunchKernel, dispatch->kernel, (unsigned)dispatch->groups,
-             1, 1, (unsigned)dispatch->threads, 1, 1, (unsigned)dispatch->shared_bytes,
-             queue->handle, dispatch->parameters, NULL);
+    TRY_CUDA(driver_of(queue->device), cuLaunchKernelEx, &config, dispatch->kernel,
+             dispatch->parameters, NULL);
     return end_step(queue, error);
+}
+
+static gpuops_status gemm(const struct queue *queue, const gpuops_gemm *product,
+                          const struct address matrices[3], struct error *error)
+{
+    TRY(begin_step(queue, error));
+    TRY(cuda_blas_gemm(queue, product, matrices, error));
+    return end_step(queue, error);
+}
+
+/* Smaller numbers are served first, and the driver clamps them to its range. */
+static gpuops_status side_open(struct queue *queue, int rank, struct error *error)
+{
+    int last, first;
+    CUstream stream;
+    TRY_CUDA(driver_of(queue->device), cuCtxGetStreamPriorityRange, &last, &first);
+    TRY_CUDA(driver_of(queue->device), cuStreamCreateWithPriority, &stream, CU_STREAM_NON_BLOCKING,
+             first + rank - 1);
+    queue->handle = stream;
+    return GPUOPS_OK;
+}
+
+static void side_close(struct queue *queue)
+{
+    driver_of(queue->device)->cuStreamSynchronize(queue->handle);
+    driver_of(queue->device)->cuStreamDestroy(queue->handle);
+}
+
+static gpuops_status mark_create(struct device *device, void **mark, struct error *error)
+{
+    CUevent event;
+    TRY_CUDA(driver_of(device), cuEventCreate, &event, CU_EVENT_DISABLE_TIMING);
+    *mark = event;
+    return GPUOPS_OK;
+}
+
+static void mark_release(struct device *device, void *mark)
+{
+    driver_of(device)->cuEventDestroy(mark);
+}
+
+static gpuops_status mark_set(const struct queue *queue, void *mark, struct error *error)
+{
+    TRY_CUDA(driver_of(queue->device), cuEventRecord, mark, queue->handle);
+    return GPUOPS_OK;
+}
+
+static gpuops_status mark_await(const struct queue *queue, void *mark, struct error *error)
+{
+    TRY_CUDA(driver_of(queue->device), cuStreamWaitEvent, queue->handle, mark, 0);
+    return GPUOPS_OK;
 }
 
 static gpuops_status wait_for(const struct queue *queue, struct error *error)
@@ -226,4 +289,13 @@ const struct backend cuda_backend = {
     .is_capturing = is_capturing,
     .stamp_read = stamp_read,
     .stamp_release = stamp_release,
+    .side_open = side_open,
+    .side_close = side_close,
+    .mark_create = mark_create,
+    .mark_release = mark_release,
+    .mark_set = mark_set,
+    .mark_await = mark_await,
+    .blas_open = cuda_blas_open,
+    .blas_close = cuda_blas_close,
+    .gemm = gemm,
 };

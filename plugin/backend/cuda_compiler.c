@@ -11,20 +11,27 @@
 #define SYMBOL(name) {#name, offsetof(struct nvrtc, name)},
 static const struct symbol symbols[] = {NVRTC_FUNCTIONS(SYMBOL)};
 
-gpuops_status nvrtc_load(struct nvrtc *nvrtc, int newest_major, struct error *error)
+gpuops_status toolkit_load(const char *name, const char *file, int newest_major,
+                           const struct symbol *wanted, size_t count, void *table,
+                           struct error *error)
 {
     static const char *const folders[] = {"", CUDA_LIBRARY_DIRECTORY "/"};
     for (int major = newest_major; major >= OLDEST_CUDA; major--) {
         for (int i = 0; i < COUNT_OF(folders); i++) {
             char path[sizeof CUDA_LIBRARY_DIRECTORY + 32];
-            snprintf(path, sizeof path, "%slibnvrtc.so.%d", folders[i], major);
-            if (load_symbols(path, symbols, COUNT_OF(symbols), nvrtc, error) == GPUOPS_OK)
+            snprintf(path, sizeof path, "%s%s.so.%d", folders[i], file, major);
+            if (load_symbols(path, wanted, count, table, error) == GPUOPS_OK)
                 return GPUOPS_OK;
         }
     }
     return FAIL(error, GPUOPS_DEVICE_FAILED, NULL,
-                "NVRTC was not found: put the folder of libnvrtc.so.%d on LD_LIBRARY_PATH",
+                "%s was not found: put the folder of %s.so.%d on LD_LIBRARY_PATH", name, file,
                 newest_major);
+}
+
+gpuops_status nvrtc_load(struct nvrtc *nvrtc, int newest_major, struct error *error)
+{
+    return toolkit_load("NVRTC", "libnvrtc", newest_major, symbols, COUNT_OF(symbols), nvrtc, error);
 }
 
 gpuops_status nvrtc_attach(struct nvrtc_device *device, int newest_major, struct error *error)

@@ -33,7 +33,10 @@ struct nvrtc_device {
     struct nvrtc nvrtc;
 };
 
-/* Takes the newest version up to `newest_major`. */
+/* These two take the newest version up to `newest_major`. `file` is like "libnvrtc". */
+gpuops_status toolkit_load(const char *name, const char *file, int newest_major,
+                           const struct symbol *wanted, size_t count, void *table,
+                           struct error *error);
 gpuops_status nvrtc_load(struct nvrtc *nvrtc, int newest_major, struct error *error);
 /* Loads it and names the compiler of a device whose target is set. */
 gpuops_status nvrtc_attach(struct nvrtc_device *device, int newest_major, struct error *error);

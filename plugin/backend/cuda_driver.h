@@ -32,8 +32,11 @@
     X(cuMemcpyDtoHAsync, "_v2")         \
     X(cuMemcpyDtoDAsync, "_v2")         \
     X(cuMemsetD8Async, "")              \
-    X(cuLaunchKernel, "")               \
+    X(cuLaunchKernelEx, "")             \
+    X(cuCtxGetStreamPriorityRange, "")  \
     X(cuStreamCreate, "")               \
+    X(cuStreamCreateWithPriority, "")   \
+    X(cuStreamWaitEvent, "")            \
     X(cuStreamDestroy, "_v2")           \
     X(cuStreamSynchronize, "")          \
     X(cuStreamIsCapturing, "")          \
@@ -78,5 +81,12 @@ gpuops_status cuda_open(const struct device_entry *entry, struct device **device
 void cuda_close(struct device *device);
 gpuops_status cuda_enter(struct device *device, bool *switched, struct error *error);
 void cuda_leave(struct device *device, bool switched);
+
+/* ---- cuda_blas.c ---- */
+
+gpuops_status cuda_blas_open(struct queue *queue, struct error *error);
+void cuda_blas_close(struct queue *queue);
+gpuops_status cuda_blas_gemm(const struct queue *queue, const gpuops_gemm *gemm,
+                             const struct address matrices[3], struct error *error);
 
 #endif

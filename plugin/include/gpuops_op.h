@@ -9,6 +9,7 @@
  *   view      `define_view`: an index map, which folds into loads, stores and exchanges;
  *   subgraph  `expand`: other ops, which are scheduled in its place;
  *   row       none of those: `execute` computes rows on the host, and a stage on a device.
+ * For a device, `lower` may make a row op whole (`define_whole`): it then lists launches of its own.
  *
  * Callbacks keep no state outside the node, and hold no resource across a call to a service: when
  * memory runs out, a service unwinds past its caller. */
@@ -185,6 +186,82 @@ typedef struct gpuops_stage {
     bool ordered;
 } gpuops_stage;
 
+/* ---- Whole ops on a device. ---- */
+
+/* An `i64` for a kernel, or a `GLOBAL` pointer to elements of a type. */
+typedef struct gpuops_argument {
+    int32_t buffer; /* The library's name for some memory; 0 for a number. */
+    gpuops_dtype dtype;
+    int64_t value; /* The number, or the offset in bytes. */
+} gpuops_argument;
+
+/* A port's tensor in memory. If it is empty or not bound, its pointer must not be followed. */
+typedef struct gpuops_operand {
+    gpuops_argument data;
+    int64_t strides[GPUOPS_MAX_RANK]; /* In elements, by axis of the port; 0 where it broadcasts. */
+    bool constant;                    /* An input that is the same in every run. */
+} gpuops_operand;
+
+#define GPUOPS_MAX_QUEUES 4
+
+/* A whole op's steps. Running them one at a time, in the order listed, must be right. */
+typedef struct gpuops_steps {
+    size_t size;
+    const gpuops_target *target;
+    /* Inputs are only read. Outputs are row-major, and aligned to their elements at least. */
+    gpuops_operand inputs[GPUOPS_MAX_STAGE_PORTS], outputs[GPUOPS_MAX_STAGE_PORTS];
+
+    /* The op sets these two for the steps that it adds next. */
+    /* They run once, when constants are bound, and touch only constant inputs, scratch, state and
+     * the status. */
+    bool prepare;
+    /* 0 is the runner's. The others run beside it on CUDA and are served first, 1 before 2. Each
+     * starts with an `add_wait`, and the library joins them after the op's last step. */
+    int32_t queue;
+} gpuops_steps;
+
+typedef struct gpuops_launch {
+    size_t size;
+    /* One of the module's sources. It is included after the prelude and the functions of the types
+     * of the ports and arguments, with GROUP_THREADS, CLUSTER_GROUPS and `macros` defined. */
+    const char *source;
+    const char *function; /* It takes the arguments, then `SHARED u8 *shared`. */
+    const char *macros;   /* "#define" lines, or NULL. */
+    int64_t groups;       /* With none, nothing is launched. */
+    int32_t threads;
+    int32_t resident; /* Groups that must fit a multiprocessor's registers; 0 means 1. */
+    int64_t shared_bytes;
+    int32_t cluster_groups; /* From sm_90: up to 16, and a divisor of `groups`; 0 for no cluster. */
+    bool cooperative;       /* CUDA: all groups run at once, so they must all fit. */
+    int32_t argument_count;
+    const gpuops_argument *arguments;
+} gpuops_launch;
+
+/* `.argument_count` and `.arguments` of a launch. */
+#define GPUOPS_ARGUMENTS(...)                                                                \
+    .argument_count = sizeof((gpuops_argument[]){__VA_ARGS__}) / sizeof(gpuops_argument), \
+    .arguments = (const gpuops_argument[]){__VA_ARGS__}
+
+typedef struct gpuops_matrix {
+    gpuops_argument data;
+    int64_t pitch, batch_stride; /* Elements to the next row, and to the next matrix. */
+    bool transposed;             /* The factor is the transpose of what lies there. */
+} gpuops_matrix;
+
+/* c = alpha a b + beta c for row-major matrices of c's type, in its full precision. */
+typedef struct gpuops_gemm {
+    size_t size;
+    int64_t rows, columns, depth, batch;
+    double alpha, beta;
+    gpuops_matrix a, b, c;
+} gpuops_gemm;
+
+static inline gpuops_argument gpuops_number(int64_t number)
+{
+    const gpuops_argument argument = {0, GPUOPS_I64, number};
+    return argument;
+}
+
 /* A typed expression of some variables, for an op's own use on the host and in its stage. */
 typedef struct gpuops_function gpuops_function;
 
@@ -264,10 +341,37 @@ struct gpuops_services {
     void (*add_state)(gpuops_stage *stage, int64_t bytes);
     /* A `GLOBAL u64 *` for `report_failure`. */
     void (*add_status)(gpuops_stage *stage);
+
+    /* Text that is freed with the plan. Not for `execute`. */
+    const char *(*format)(gpuops_node *node, const char *format, ...)
+        __attribute__((format(printf, 2, 3)));
+
+    /* ---- For `lower`. ---- */
+
+    /* The node is whole: its tensors are in memory, and `list_steps` says what to do with them. An
+     * input whose bit is set in `packed` is row-major, having been copied if need be. */
+    gpuops_status (*define_whole)(gpuops_node *node, uint32_t packed);
+
+    /* ---- For `list_steps`. What is wrong with a step fails the plan. ---- */
+
+    /* Aligned to 256. It holds nothing between runs, or between the prepare steps and a run. */
+    gpuops_argument (*take_scratch)(gpuops_steps *steps, gpuops_dtype dtype, int64_t count);
+    /* Aligned to 256. It starts as zeros, and lasts as long as the runner. */
+    gpuops_argument (*take_state)(gpuops_steps *steps, gpuops_dtype dtype, int64_t count);
+    /* The node's `GLOBAL u64 *` for `report_failure`. */
+    gpuops_argument (*take_status)(gpuops_steps *steps);
+    /* Launches that differ only in their groups and the values of arguments share a kernel. */
+    void (*add_launch)(gpuops_steps *steps, const gpuops_launch *launch);
+    /* CUDA only. */
+    void (*add_gemm)(gpuops_steps *steps, const gpuops_gemm *gemm);
+    /* Names the point that the present queue has reached. Never 0. */
+    int32_t (*add_mark)(gpuops_steps *steps);
+    /* The present queue waits for a mark of the same phase. A mark of 0 is no wait. */
+    void (*add_wait)(gpuops_steps *steps, int32_t mark);
 };
 
 /* `infer` is required. The rest are for row ops: `execute` unless the op is internal and only
- * `lower` makes it, and `tile` unless `lower` always expands. */
+ * `lower` makes it, and `tile` unless `lower` always expands or makes the node whole. */
 typedef struct gpuops_op {
     size_t size;
     const char *name;
@@ -292,6 +396,9 @@ typedef struct gpuops_op {
 
     /* For ops that report failures. Writes "system 7 of 64 is singular at row 3; ...". */
     void (*describe_failure)(const gpuops_node *node, uint64_t failure, char *text, size_t bytes);
+
+    /* For a node that `lower` made whole. */
+    gpuops_status (*list_steps)(gpuops_node *node, gpuops_steps *steps);
 } gpuops_op;
 
 /* Device code. `#include "name"` in it finds the module's sources, then the library's. */
@@ -329,6 +436,14 @@ static inline int64_t gpuops_row_count(const gpuops_port *port)
 {
     return gpuops_extent_product(&port->shape, 0, port->row_axis) *
            gpuops_extent_product(&port->shape, port->row_axis + port->row_rank, port->shape.rank);
+}
+
+/* The pointer `count` elements further on. */
+static inline gpuops_argument gpuops_advance(const gpuops_node *node, gpuops_argument pointer,
+                                             int64_t count)
+{
+    pointer.value += count * node->services->dtype_info(pointer.dtype)->bytes;
+    return pointer;
 }
 
 #ifdef __cplusplus

@@ -14,8 +14,36 @@ static const char *bytes_text(struct arena *arena, int64_t bytes)
     return arena_format(arena, "%.4g %s", amount, units[unit]);
 }
 
+static void whole_step_as_text(const struct step *step, struct text *text)
+{
+    const struct launch *launch = step->launch;
+    text_add(text, "%s", launch->name);
+    if (launch->gemm)
+        text_add(text, " of %" PRId64 " x %" PRId64 " x %" PRId64, launch->gemm->rows,
+                 launch->gemm->depth, launch->gemm->columns);
+    else
+        text_add(text, "; kernel %d, %" PRId64 " groups of %d threads", launch->kernel,
+                 launch->groups, step->kernel->threads);
+    if (launch->queue)
+        text_add(text, "; on side queue %d", launch->queue);
+    text_add(text, "\n");
+}
+
+static void cuts_as_text(const struct step *step, struct text *text)
+{
+    for (int i = 0; i < step->cuts.count; i++)
+        text_add(text, "  cut at %s: %s\n", json_quote(text->arena, step->cuts.items[i].value->name),
+                 step->cuts.items[i].reason);
+}
+
 static void step_as_text(const struct step *step, int number, struct text *text)
 {
+    if (step->launch && step->launch->group->whole) {
+        text_add(text, "%s%s %d: ", step->bytes ? "\n" : "", step->early ? "prepare" : "launch", number);
+        whole_step_as_text(step, text);
+        cuts_as_text(step, text);
+        return;
+    }
     text_add(text, "\n%s %d: moves %s\n  nodes:", step->early ? "prepare" : "launch", number,
              bytes_text(text->arena, step->bytes));
     for (int i = 0; i < step->nodes.count; i++)
@@ -31,9 +59,7 @@ static void step_as_text(const struct step *step, int number, struct text *text)
                  tiling->across ? " (strided)" : "",
                  bytes_text(text->arena, step->kernel->shared_bytes));
     }
-    for (int i = 0; i < step->cuts.count; i++)
-        text_add(text, "  cut at %s: %s\n", json_quote(text->arena, step->cuts.items[i].value->name),
-                 step->cuts.items[i].reason);
+    cuts_as_text(step, text);
 }
 
 void explain_as_text(const struct explanation *explanation, struct text *text)
@@ -69,7 +95,7 @@ static void step_as_json(const struct step *step, struct text *text)
         text_add(text, ", \"reason\": \"%s\"}", step->cuts.items[i].reason);
     }
     text_add(text, "]");
-    if (step->launch) {
+    if (step->kernel) {
         const struct tiling *tiling = &step->launch->group->tiling;
         text_add(text,
                  ", \"kernel\": %d, \"groups\": %" PRId64 ", \"threads\": %d, \"lanes\": %d, "

@@ -61,13 +61,21 @@ static void list_cuts(struct arena *arena, const struct scheduler *scheduler, co
 }
 
 static void add_launch(struct arena *arena, struct explanation *explanation,
-                       const struct launch *launch)
+                       const struct launch *launch, bool early)
 {
+    if (!launch_does_work(launch))
+        return;
     const struct group *group = launch->group;
-    struct step step = {launch->name, group->early, .bytes = group_bytes(group), .launch = launch,
-                        .kernel = &explanation->schedule->kernels.items[launch->kernel]};
+    /* A whole node's first launch stands for the traffic of its tensors. */
+    const struct step *last =
+        explanation->steps.count ? &explanation->steps.items[explanation->steps.count - 1] : NULL;
+    const bool first = !last || last->launch->group != group || last->early != early;
+    struct step step = {launch->name, early, .bytes = first ? group_bytes(group) : 0, .launch = launch};
+    if (launch->kind == LAUNCH_KERNEL)
+        step.kernel = &explanation->schedule->kernels.items[launch->kernel];
+    explanation->launch_count += !early;
     list_nodes(arena, group, &step);
-    for (int i = 0; i < group->tasks.count; i++)
+    for (int i = 0; first && i < group->tasks.count; i++)
         list_cuts(arena, explanation->schedule->scheduler, group->tasks.items[i], &step);
     APPEND(arena, explanation->steps, step);
 }
@@ -93,16 +101,13 @@ void schedule_explain(const struct typed_graph *graph, const struct schedule *sc
                       const char *device, gpuops_format format, struct text *text)
 {
     struct explanation explanation = {graph, schedule, device,
-                                      .launch_count =
-                                          schedule ? schedule->run.count : graph->nodes.count};
+                                      .launch_count = schedule ? 0 : graph->nodes.count};
     for (int i = 0; schedule && i < schedule->prepare.count; i++)
-        add_launch(text->arena, &explanation, &schedule->prepare.items[i]);
-    for (int i = 0; i < explanation.launch_count; i++) {
-        if (schedule)
-            add_launch(text->arena, &explanation, &schedule->run.items[i]);
-        else
-            add_node(text->arena, &explanation, graph->nodes.items[i]);
-    }
+        add_launch(text->arena, &explanation, &schedule->prepare.items[i], true);
+    for (int i = 0; schedule && i < schedule->run.count; i++)
+        add_launch(text->arena, &explanation, &schedule->run.items[i], false);
+    for (int i = 0; !schedule && i < graph->nodes.count; i++)
+        add_node(text->arena, &explanation, graph->nodes.items[i]);
     for (int i = 0; i < graph->inputs.count; i++)
         explanation.least_bytes += value_bytes(graph->inputs.items[i].value);
     for (int i = 0; i < graph->outputs.count; i++)

@@ -104,6 +104,8 @@ bool can_be_weak(gpuops_dtype dtype);
 /* These add nodes at the place of `reader`. */
 struct value *cast_value(const struct node *reader, struct value *value, gpuops_dtype dtype,
                          bool weak);
+/* The same elements as a value of their own, which is row-major if it is stored. */
+struct value *copy_value(const struct node *reader, struct value *value);
 /* The tensor at an input, cast and broadcast to what its port describes. */
 gpuops_status port_value(const struct scope *scope, int port, struct value **value);
 
@@ -147,6 +149,7 @@ void drop_dead_nodes(struct typed_graph *graph);
 
 /* ---- lower.c ---- */
 
+gpuops_status service_define_whole(gpuops_node *seen, uint32_t packed);
 /* Adds a typed node to the graph or, while lowering, whatever it lowers to. */
 gpuops_status settle_node(struct node *node, int depth, struct value **results);
 

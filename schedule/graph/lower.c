@@ -1,5 +1,6 @@
 /* Lowering rebuilds the node list in one pass. A node that an expansion adds is lowered at once. */
 #include "schedule/graph/inference.h"
+#include "schedule/schedule.h"
 
 #include <string.h>
 
@@ -17,6 +18,33 @@ static gpuops_status check_replacements(const struct node *node, struct value *c
                              dtype_info(wanted->dtype)->name,
                              shape_text(site.arena, &wanted->shape));
     }
+    return GPUOPS_OK;
+}
+
+/* Whether a whole op can take the value where it is. */
+static bool usable_in_place(const struct typed_graph *graph, const struct value *value, bool packed)
+{
+    if (value->producer)
+        return true;
+    const struct terminal *input = &graph->inputs.items[value->port];
+    return !passed_by_value(input) && (!packed || terminal_is_row_major(input));
+}
+
+gpuops_status service_define_whole(gpuops_node *seen, uint32_t packed)
+{
+    struct scope *scope = NULL;
+    TRY(current_scope(seen, "define_whole", &scope));
+    struct node *node = scope->node;
+    if (!node->op->code->list_steps)
+        return REFUSE_AT(node_site(node), "the whole op %s has no `list_steps`", seen->op);
+    for (int port = 0; port < seen->input_count; port++) {
+        struct value **input = &node->inputs[port];
+        if (*input && packed >> port & 1)
+            TRY(port_value(scope, port, input));
+        if (*input && !usable_in_place(node->graph, *input, packed >> port & 1))
+            *input = copy_value(node, *input);
+    }
+    node->whole = scope->defined = true;
     return GPUOPS_OK;
 }
 
@@ -38,7 +66,7 @@ gpuops_status settle_node(struct node *node, int depth, struct value **results)
             return check_replacements(node, results);
         }
     }
-    if (target && !node->op->code->tile)
+    if (target && !node->whole && !node->op->code->tile)
         return REFUSE_AT(node_site(node),
                          "%s has no device code for this node; run it on the cpu device",
                          node->op->name);

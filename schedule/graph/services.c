@@ -146,6 +146,15 @@ static const char *list_text(gpuops_node *node, const gpuops_shape *list)
     return shape_text(seen_site(node).arena, list);
 }
 
+static const char *format_text(gpuops_node *node, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const char *formatted = arena_format_list(seen_site(node).arena, format, arguments);
+    va_end(arguments);
+    return formatted;
+}
+
 static void evaluate(const gpuops_function *function, int64_t count, const void *const *arguments,
                      void *result)
 {
@@ -183,4 +192,13 @@ const gpuops_services node_services = {
     .add_number = stage_add_number,
     .add_state = stage_add_state,
     .add_status = stage_add_status,
+    .format = format_text,
+    .define_whole = service_define_whole,
+    .take_scratch = steps_take_scratch,
+    .take_state = steps_take_state,
+    .take_status = steps_take_status,
+    .add_launch = steps_add_launch,
+    .add_gemm = steps_add_gemm,
+    .add_mark = steps_add_mark,
+    .add_wait = steps_add_wait,
 };

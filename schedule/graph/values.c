@@ -91,6 +91,18 @@ struct value *cast_value(const struct node *reader, struct value *value, gpuops_
     return share_node(node)[0];
 }
 
+struct value *copy_value(const struct node *reader, struct value *value)
+{
+    struct typed_graph *graph = reader->graph;
+    const gpuops_port result = port_of(value);
+    struct node *node = new_helper(reader, &cast_op, value, &result);
+    node->kind = NODE_ELEMENT;
+    node->expression = expression_cast(graph->arena, value->dtype, value->dtype);
+    node->id = graph->nodes.count;
+    APPEND(graph->arena, graph->nodes, node);
+    return node->outputs[0];
+}
+
 static gpuops_status broadcast_value(const struct node *reader, const gpuops_shape *shape,
                                      struct value **value)
 {
