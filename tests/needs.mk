@@ -7,3 +7,9 @@ $(BUILD)/tests/libsmall.so: $(BUILD)/tests/small_module.o
 TEST_NEEDS += $(BUILD)/tests/libfaulty.so
 $(BUILD)/tests/libfaulty.so: $(BUILD)/tests/faulty_plugin.o
 	$(CC) $(CFLAGS) -shared $^ -ldl -o $@
+
+TEST_NEEDS += $(BUILD)/tests/whole/libmirror.so
+$(BUILD)/tests/whole/libmirror.so: $(BUILD)/tests/whole_module.o tests/whole_module.json
+	@mkdir -p $(@D)
+	cp tests/whole_module.json $(@D)/mirror.json
+	$(CC) $(CFLAGS) -shared $< -o $@
