@@ -63,7 +63,11 @@ static enum status check(struct run *run, const struct session *session)
         double tolerance = session->options->tolerance, error = 0;
         if (tolerance < 0)
             tolerance = usual_tolerance(&session->request.inputs, result);
-        TRY(compare_arrays(result, &run->reference.results.items[i], tolerance, &error));
+        const enum status status =
+            compare_arrays(result, &run->reference.results.items[i], tolerance, &error);
+        if (status == WRONG_NUMBERS && result->dtype->epsilon > 0)
+            record_failure("%s; --tolerance sets the bound", failure_message());
+        TRY(status);
         clear_progress();
         if (result->dtype->epsilon > 0)
             printf("check passed: %s is within %.2g of the f64 reference (%.2g allowed)\n",
