@@ -13,6 +13,8 @@ enum {
 struct tally {
     bool fixed;         /* The same in every run. */
     bool from_constant; /* Depends on a constant input. */
+    bool has_stage;     /* Computing it takes a row stage. */
+    bool feeds_run;     /* Something that is not fixed depends on it. */
     int64_t wanted_elements; /* The most that a run computes from it; 0 if no run needs it. */
     int view_readers;
     /* Bounds on what reading it takes. */
@@ -22,7 +24,7 @@ struct tally {
 static void count_readers(struct scheduler *scheduler, struct tally *tallies,
                           const struct node *node)
 {
-    struct tally made = {.fixed = true};
+    struct tally made = {.fixed = true, .has_stage = node->kind == NODE_ROW};
     made.cost = node->kind == NODE_ELEMENT ? node->expression->cost : 0;
     for (int i = 0; i < node->seen.input_count; i++) {
         const struct value *input = node->inputs[i];
@@ -34,6 +36,7 @@ static void count_readers(struct scheduler *scheduler, struct tally *tallies,
         tallies[input->id].view_readers += node->kind == NODE_VIEW;
         made.fixed &= tallies[input->id].fixed;
         made.from_constant |= tallies[input->id].from_constant;
+        made.has_stage |= tallies[input->id].has_stage;
         made.cost += tallies[input->id].cost;
         if (!scheduler->fuse && input->producer && input->producer->origin != node->origin)
             facts->barrier = "fusion is off";
@@ -70,7 +73,8 @@ static bool worth_preparing(const struct value *value, const struct tally *tally
     if (node->kind == NODE_VIEW)
         return false;
     if (!tally->from_constant)
-        return tally->cost >= CHEAP_COST && shape_elements(&value->shape) < tally->wanted_elements;
+        return (tally->has_stage && tally->feeds_run) ||
+               (tally->cost >= CHEAP_COST && shape_elements(&value->shape) < tally->wanted_elements);
     if (node->kind == NODE_ROW || node->expression->cost >= CHEAP_COST)
         return true;
     int64_t input_bytes = 0;
@@ -84,7 +88,7 @@ static void hoist_constants(struct scheduler *scheduler, struct tally *tallies,
                             const struct node *node)
 {
     int64_t wanted_elements = 0;
-    bool early = false;
+    bool early = false, feeds_run = false;
     for (int i = 0; i < node->seen.output_count; i++) {
         const struct value *value = node->outputs[i];
         if (!value)
@@ -100,6 +104,7 @@ static void hoist_constants(struct scheduler *scheduler, struct tally *tallies,
                 wanted_elements = greatest(wanted_elements, tally->wanted_elements);
         }
         early |= facts->early;
+        feeds_run |= !tally->fixed || tally->feeds_run;
     }
     for (int i = 0; i < node->seen.output_count; i++)
         if (node->outputs[i])
@@ -108,6 +113,7 @@ static void hoist_constants(struct scheduler *scheduler, struct tally *tallies,
         if (node->inputs[i]) {
             struct tally *input = &tallies[node->inputs[i]->id];
             facts_of(scheduler, node->inputs[i])->early |= early;
+            input->feeds_run |= feeds_run;
             if (!(early && node->kind == NODE_ROW))
                 input->wanted_elements = greatest(input->wanted_elements, wanted_elements);
         }
@@ -155,6 +161,30 @@ static void limit_recomputation(struct scheduler *scheduler, struct tally *talli
         facts->barrier = "each of its views would recompute it";
 }
 
+static const struct value *common_home(const struct scheduler *scheduler, const struct node *node)
+{
+    const struct value *home = NULL;
+    for (int i = 0; node->kind == NODE_ELEMENT && i < node->seen.input_count; i++) {
+        const struct value *input = node->inputs[i];
+        const struct facts *facts = facts_of(scheduler, input);
+        if (facts->barrier || !(facts->staged || facts->home))
+            continue;
+        if (!facts->home || (home && home != facts->home) ||
+            !shapes_equal(&input->shape, &node->outputs[0]->shape))
+            return NULL;
+        home = facts->home;
+    }
+    return home;
+}
+
+static void find_homes(struct scheduler *scheduler, const struct node *node)
+{
+    for (int i = 0; i < node->seen.output_count; i++)
+        if (node->outputs[i])
+            facts_of(scheduler, node->outputs[i])->home =
+                node->kind == NODE_ROW ? node->outputs[i] : common_home(scheduler, node);
+}
+
 void place_barriers(struct scheduler *scheduler)
 {
     const struct typed_graph *graph = scheduler->graph;
@@ -174,7 +204,9 @@ void place_barriers(struct scheduler *scheduler)
     }
     for (int i = graph->nodes.count - 1; i >= 0; i--)
         hoist_constants(scheduler, tallies, graph->nodes.items[i]);
-    for (int i = 0; i < graph->nodes.count; i++)
+    for (int i = 0; i < graph->nodes.count; i++) {
+        find_homes(scheduler, graph->nodes.items[i]);
         if (graph->nodes.items[i]->kind != NODE_ROW)
             limit_recomputation(scheduler, tallies, graph->nodes.items[i]);
+    }
 }

@@ -262,8 +262,7 @@ static const char *join_stages(struct scheduler *scheduler, struct task *task,
         struct group *group = group_of_tile(scheduler, *tile);
         if (group->early != task->early)
             return "it is computed once, in the prepare steps";
-        if (group->row_count != row_count ||
-            (*tile)->row != index_variable(&scheduler->algebra, VARIABLE_ROW, row_count))
+        if (group->row_count != row_count || !rows_to_share(&scheduler->algebra, *tile, row_count))
             return "its reader needs other rows than the ones that it is made in";
         propose_member(scheduler, &proposal, group);
     }

@@ -16,6 +16,8 @@ struct facts {
     const struct node *last_reader;
     bool staged; /* Reading it reaches a row stage. */
     bool fixed;  /* The same in every run. */
+    /* The stage's result that it is computed from element by element, if there is just one. */
+    const struct value *home;
     bool early;  /* The prepare steps need it. */
     /* If not NULL, why every reader takes it from memory. */
     const char *barrier;
@@ -40,10 +42,13 @@ enum read_kind { READ_MEMORY, READ_TILE, READ_ELEMENT, READ_CHOICE };
 struct read {
     enum read_kind kind;
     const struct value *value;
-    const struct guard *guard;                  /* Memory, tile: where it may be touched. */
-    const struct index *address;                /* Memory: in elements. Tile: the position. */
-    const struct index *row;                    /* Tile. */
-    const struct index *axes[GPUOPS_MAX_RANK];  /* Element: those that its expression reads. */
+    const struct guard *guard;   /* Memory, tile: where it may be touched. */
+    const struct index *address; /* Memory: in elements. Tile: the position. */
+    /* Tile: the stage's row. Memory: where the tensor's contiguous axis starts, if it has one. */
+    const struct index *row;
+    const struct index *axes[GPUOPS_MAX_RANK]; /* Element: those that its expression reads. */
+    /* A tile may have one operand: what is computed from the stage's result where that lies, and
+     * read in its place. */
     int operand_count;
     const struct read **operands;
     const struct guard **conditions; /* Choice: when each operand applies; else the view's fill. */
@@ -156,6 +161,11 @@ static inline int element_bytes(const struct value *value)
     return dtype_info(value->dtype)->bytes;
 }
 
+static inline const struct value *read_result(const struct read *read)
+{
+    return read->kind == READ_TILE && read->operand_count ? read->operands[0]->value : read->value;
+}
+
 static inline int64_t value_bytes(const struct value *value)
 {
     return shape_elements(&value->shape) * element_bytes(value);
@@ -190,8 +200,13 @@ void trace_task(struct scheduler *scheduler, struct task *task);
 const struct index *store_address(struct scheduler *scheduler, const struct task *store);
 /* Host tensors are addressed in their row-major copies. */
 void terminal_strides(const struct terminal *terminal, int64_t strides[GPUOPS_MAX_RANK]);
-/* Whether a tile read takes each position from the same position of the stage's row. */
+/* Whether a tile read takes from the same row of the stage, and also from the same position. */
+bool read_keeps_row(const struct read *read);
 bool read_is_in_place(const struct read *read);
+/* How many rows must share a team for a tile read to find its own among them; 0 if too many. */
+int64_t rows_to_share(struct algebra *algebra, const struct read *read, int64_t row_count);
+/* The axis of a value whose elements are adjacent in memory, or -1. */
+int contiguous_axis(const struct scheduler *scheduler, const struct value *value);
 
 /* ---- traffic.c ---- */
 

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+enum { MAX_SHARED_ROWS = 64 };
+
 /* An element of a value, wanted where a guard holds. */
 struct request {
     const struct value *value;
@@ -14,6 +16,7 @@ struct tracer {
     struct scheduler *scheduler;
     struct algebra *algebra;
     struct task *task;
+    bool at_home; /* It is tracing the operand of a tile. */
     struct table answered;
 };
 
@@ -47,24 +50,50 @@ static const struct index *address_of(struct algebra *algebra, const struct inde
     return address;
 }
 
-static const struct read *trace_leaf(struct tracer *tracer, const struct request *request,
-                                     enum read_kind kind)
+int contiguous_axis(const struct scheduler *scheduler, const struct value *value)
+{
+    int axis = value->shape.rank - 1;
+    while (axis >= 0 &&
+           (facts_of(scheduler, value)->strides[axis] != 1 || value->shape.extents[axis] == 1))
+        axis--;
+    return axis;
+}
+
+static const struct read *trace_memory(struct tracer *tracer, const struct request *request)
 {
     const struct value *value = request->value;
-    struct task *task = tracer->task;
-    struct read leaf = {.kind = kind, .value = value, .guard = request->guard};
-    if (kind == READ_TILE)
-        port_coordinates(tracer->algebra, producer_port(value), request->axes, &leaf.row,
-                         &leaf.address);
-    else
-        leaf.address = address_of(tracer->algebra, request->axes,
-                                  facts_of(tracer->scheduler, value)->strides, value->shape.rank);
-    const struct read *read = intern(tracer->scheduler, &leaf);
-    if (kind == READ_TILE)
-        APPEND(tracer->scheduler->arena, task->tiles, read);
-    else
-        APPEND(tracer->scheduler->arena, task->loads, read);
-    task->index_size = greatest(task->index_size, leaf.address->size);
+    struct read load = {READ_MEMORY, value, .guard = request->guard};
+    load.address = address_of(tracer->algebra, request->axes,
+                              facts_of(tracer->scheduler, value)->strides, value->shape.rank);
+    const int axis = contiguous_axis(tracer->scheduler, value);
+    if (axis >= 0)
+        load.row = index_add(tracer->algebra, load.address, request->axes[axis], -1);
+    const struct read *read = intern(tracer->scheduler, &load);
+    APPEND(tracer->scheduler->arena, tracer->task->loads, read);
+    tracer->task->index_size = greatest(tracer->task->index_size, load.address->size);
+    return read;
+}
+
+/* The value is `result`, or is computed from it element by element. */
+static const struct read *trace_tile(struct tracer *tracer, const struct request *request,
+                                     const struct value *result)
+{
+    struct read tile = {READ_TILE, result, .guard = request->guard};
+    port_coordinates(tracer->algebra, producer_port(result), request->axes, &tile.row,
+                     &tile.address);
+    if (request->value != result) {
+        struct tracer inner = {tracer->scheduler, tracer->algebra, tracer->task, .at_home = true};
+        struct request at_home = {.value = request->value};
+        memcpy(at_home.axes, port_frame(tracer->algebra, producer_port(result)).axes,
+               sizeof at_home.axes);
+        const struct read *operand = trace(&inner, &at_home);
+        tile.operands = arena_copy(tracer->scheduler->arena, &operand, 1, sizeof(void *));
+        tile.operand_count = 1;
+    }
+    const struct read *read = intern(tracer->scheduler, &tile);
+    if (!tracer->at_home)
+        APPEND(tracer->scheduler->arena, tracer->task->tiles, read);
+    tracer->task->index_size = greatest(tracer->task->index_size, tile.address->size);
     return read;
 }
 
@@ -180,13 +209,27 @@ static bool is_loaded(const struct tracer *tracer, const struct value *value)
     return !value->producer || (facts->barrier && facts->store != task);
 }
 
+/* Whether to compute the value in its stage's layout, so that any exchange moves no more bytes. */
+static bool is_computed_at_home(const struct tracer *tracer, const struct value *value)
+{
+    const struct value *home = facts_of(tracer->scheduler, value)->home;
+    if (!home || tracer->at_home || element_bytes(value) > element_bytes(home))
+        return false;
+    for (int i = 0; i < tracer->task->cuts.count; i++)
+        if (facts_of(tracer->scheduler, tracer->task->cuts.items[i].value)->home == home)
+            return false;
+    return true;
+}
+
 static const struct read *trace_producer(struct tracer *tracer, const struct request *request)
 {
     const struct node *node = request->value->producer;
     if (is_loaded(tracer, request->value))
-        return trace_leaf(tracer, request, READ_MEMORY);
+        return trace_memory(tracer, request);
     if (node->kind == NODE_ROW)
-        return trace_leaf(tracer, request, READ_TILE);
+        return trace_tile(tracer, request, request->value);
+    if (is_computed_at_home(tracer, request->value))
+        return trace_tile(tracer, request, facts_of(tracer->scheduler, request->value)->home);
     APPEND(tracer->scheduler->arena, tracer->task->nodes, node);
     return node->kind == NODE_VIEW ? trace_view(tracer, request) : trace_element(tracer, request);
 }
@@ -280,10 +323,28 @@ const struct index *store_address(struct scheduler *scheduler, const struct task
     return address_of(&scheduler->algebra, sink->frame.axes, strides, sink->shape.rank);
 }
 
+static bool is_variable(const struct index *x, enum variable variable)
+{
+    return !x->constant && x->term_count == 1 && x->terms[0].coefficient == 1 &&
+           x->terms[0].atom->kind == ATOM_VARIABLE && x->terms[0].atom->variable == variable;
+}
+
+bool read_keeps_row(const struct read *read)
+{
+    return is_variable(read->row, VARIABLE_ROW) ||
+           gpuops_row_count(producer_port(read->value)) == 1;
+}
+
 bool read_is_in_place(const struct read *read)
 {
-    const struct index *position = read->address;
-    return !position->constant && position->term_count == 1 &&
-           position->terms[0].coefficient == 1 && position->terms[0].atom->kind == ATOM_VARIABLE &&
-           position->terms[0].atom->variable == VARIABLE_POSITION;
+    return read_keeps_row(read) && is_variable(read->address, VARIABLE_POSITION);
+}
+
+int64_t rows_to_share(struct algebra *algebra, const struct read *read, int64_t row_count)
+{
+    const struct index *row = index_variable(algebra, VARIABLE_ROW, row_count);
+    for (int64_t rows = 1; rows <= MAX_SHARED_ROWS && row_count % rows == 0; rows *= 2)
+        if (index_quotient(algebra, read->row, rows) == index_quotient(algebra, row, rows))
+            return rows;
+    return 0;
 }

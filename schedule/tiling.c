@@ -10,13 +10,16 @@ enum {
     THREAD_REGISTERS = 255,
     STORE_REGISTERS = 96,
     WARP_TEAMS = 4,       /* In a group whose teams are warps. */
-    ACROSS_THREADS = 256, /* In a group along a strided axis, unless it would be too narrow. */
+    /* Threads in a group along a strided axis, unless it would be narrower than a line or a sector. */
+    ACROSS_THREADS = 256,
+    WIDE_ACROSS_THREADS = 512,
 };
 
-/* How the group's rows lie in memory. */
+/* How the group's rows lie to each other. */
 struct strided {
     int element_bytes; /* 0 if no axis is strided. */
     int64_t adjacent_rows;
+    int64_t shared_rows; /* That read each other's tiles, and so must be in one team. */
 };
 
 struct candidate {
@@ -145,11 +148,10 @@ static int64_t exchange_bytes(const struct scheduler *scheduler, const struct gr
         const int maker = task_position(group, facts_of(scheduler, tile->value)->stage);
         const int run = candidate->stages[maker].outputs[tile->value->port].run;
         bool stays = read_is_in_place(tile) && (task->node || task->tiles.count == 1);
-        for (int port = 0; port < task->sink_count; port++)
-            stays &= task->sinks[port].frame.length <= length &&
-                     (!task->node || candidate->stages[position].inputs[port].run == run);
+        for (int port = 0; task->node && port < task->sink_count; port++)
+            stays &= !task->sinks[port].value || candidate->stages[position].inputs[port].run == run;
         if (!stays)
-            bytes = greatest(bytes, length * element_bytes(tile->value));
+            bytes = greatest(bytes, length * element_bytes(read_result(tile)));
     }
     return bytes;
 }
@@ -203,11 +205,11 @@ static int64_t team_bytes(const struct scheduler *scheduler, const struct group 
 
 /* Takes the most rows and teams, up to those wanted, that the device has room for. */
 static const char *fit_rows(struct scheduler *scheduler, const struct group *group,
-                            struct candidate *candidate, int64_t wanted_rows)
+                            struct candidate *candidate, int64_t wanted_rows, int64_t shared_rows)
 {
     struct tiling *tiling = &candidate->tiling;
     const gpuops_target *target = scheduler->target;
-    const int least_rows = (int)greatest(WARP_THREADS / tiling->lanes, 1);
+    const int least_rows = (int)greatest(WARP_THREADS / tiling->lanes, shared_rows);
     const int64_t most_threads =
         least(target->max_threads, MULTIPROCESSOR_REGISTERS / greatest(candidate->registers, 1));
     tiling->rows = (int)greatest(least(wanted_rows, target->max_threads), least_rows);
@@ -230,9 +232,12 @@ static int64_t wanted_rows(const struct scheduler *scheduler, const struct tilin
 {
     int64_t rows = 1;
     if (tiling->across)
-        rows = least(greatest(ACROSS_THREADS / tiling->lanes,
-                              2 * SECTOR_BYTES / strided.element_bytes),
-                     power_of_two_above(strided.adjacent_rows));
+    {
+        rows = least(LINE_BYTES / strided.element_bytes, WIDE_ACROSS_THREADS / tiling->lanes);
+        rows = greatest(rows, greatest(ACROSS_THREADS / tiling->lanes,
+                                       SECTOR_BYTES / strided.element_bytes));
+        rows = least(rows, power_of_two_above(strided.adjacent_rows));
+    }
     return power_of_two_above(graph_tuning(scheduler->graph, "rows", rows));
 }
 
@@ -250,12 +255,12 @@ static void judge(const struct scheduler *scheduler, struct candidate *candidate
               least(MULTIPROCESSOR_THREADS / threads, 16));
     tiling->resident = (int)graph_tuning(scheduler->graph, "resident", greatest(resident, 1));
     if (resident < 2 && scheduler->target->cuda)
-        candidate->cost += 0.15;
+        candidate->cost += 0.08;
     if (candidate->registers > THREAD_REGISTERS)
         candidate->cost += 4;
     const int64_t width = (int64_t)(tiling->across ? tiling->rows : 1) * strided.element_bytes;
     if (width && tiling->rows < strided.adjacent_rows)
-        candidate->cost += 8.0 / (double)width * (width < SECTOR_BYTES ? 2 : 1);
+        candidate->cost += 16.0 / (double)width * (width < SECTOR_BYTES ? 2 : 1);
 }
 
 static const char *try_lanes(struct scheduler *scheduler, const struct group *group,
@@ -265,7 +270,7 @@ static const char *try_lanes(struct scheduler *scheduler, const struct group *gr
     const char *objection = describe_stages(scheduler, group, candidate);
     if (!objection)
         objection = fit_rows(scheduler, group, candidate,
-                             wanted_rows(scheduler, &candidate->tiling, strided));
+                             wanted_rows(scheduler, &candidate->tiling, strided), strided.shared_rows);
     if (objection)
         return objection;
     int stages = 0;
@@ -297,12 +302,26 @@ static const char *choose_lanes(struct scheduler *scheduler, const struct group 
     return best->stages ? NULL : reason;
 }
 
+static int64_t count_shared_rows(struct scheduler *scheduler, const struct group *group)
+{
+    int64_t rows = 1;
+    for (int i = 0; i < group->tasks.count; i++)
+        for (int j = 0; j < group->tasks.items[i]->tiles.count; j++)
+            rows = greatest(rows, rows_to_share(&scheduler->algebra,
+                                                group->tasks.items[i]->tiles.items[j],
+                                                group->row_count));
+    return rows;
+}
+
 const char *tile_rows(struct scheduler *scheduler, struct group *group)
 {
     const struct accesses accesses = list_accesses(scheduler, group);
-    struct tiling tiling = {.row_order =
-                                order_rows(&scheduler->algebra, accesses, group->row_count)};
-    const struct strided strided = find_strided(scheduler, &tiling, accesses);
+    const int64_t shared_rows = count_shared_rows(scheduler, group);
+    struct tiling tiling = {0};
+    if (shared_rows == 1)
+        tiling.row_order = order_rows(&scheduler->algebra, accesses, group->row_count);
+    struct strided strided = find_strided(scheduler, &tiling, accesses);
+    strided.shared_rows = shared_rows;
     tiling.across = strided.element_bytes;
     struct candidate best = {.cost = INFINITY};
     const char *objection = choose_lanes(scheduler, group, tiling, strided, &best);

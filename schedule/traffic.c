@@ -3,6 +3,8 @@
 
 #include <stdlib.h>
 
+enum { CACHED_BYTES = 65536 }; /* That stay in a multiprocessor's cache. */
+
 const struct index *launch_address(struct scheduler *scheduler, const struct tiling *tiling,
                                    const struct index *address)
 {
@@ -27,8 +29,11 @@ struct accesses list_accesses(struct scheduler *scheduler, const struct group *g
     int64_t most_bytes = 0;
     for (int i = 0; i < accesses.count; i++)
         most_bytes = greatest(most_bytes, value_bytes(accesses.items[i].value));
+    /* A small tensor counts too if a warp would read it a sector to a thread, over and over. */
     for (int i = 0; i < accesses.count; i++)
-        accesses.items[i].major = value_bytes(accesses.items[i].value) >= most_bytes / 8;
+        accesses.items[i].major = value_bytes(accesses.items[i].value) >= most_bytes / 8 ||
+                                  (address_is_across(accesses.items[i].address) &&
+                                   value_bytes(accesses.items[i].value) > CACHED_BYTES);
     return accesses;
 }
 

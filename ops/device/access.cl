@@ -16,6 +16,29 @@
     UNROLL for (int part = 0, slot = stripe * (width); part < (width); part++, slot++)
 #define EACH_SLOT(stripes, width) EACH_STRIPE(stripes) EACH_PART(width)
 
+/* A load that also brings the rest of its line into the L2, for the groups beside this one. */
+#if IS_CUDA && __CUDA_ARCH__ >= 800
+STAGE void load_with_line(void *to, const void *from, const int bytes)
+{
+    u32 words[4];
+    if (bytes == 4)
+        asm volatile("ld.global.nc.L2::128B.b32 %0, [%1];" : "=r"(words[0]) : "l"(from));
+    else if (bytes == 8)
+        asm volatile("ld.global.nc.L2::128B.v2.b32 {%0, %1}, [%2];"
+            : "=r"(words[0]), "=r"(words[1])
+            : "l"(from));
+    else
+        asm volatile("ld.global.nc.L2::128B.v4.b32 {%0, %1, %2, %3}, [%4];"
+            : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+            : "l"(from));
+    memcpy(to, words, bytes);
+}
+#define LOAD_WITH_LINE(to, from) \
+    (sizeof(to) < 4 ? (void)((to) = (from)) : load_with_line(&(to), &(from), sizeof(to)))
+#else
+#define LOAD_WITH_LINE(to, from) ((to) = (from))
+#endif
+
 /* A pack is the parts of a stripe, moved by one instruction. */
 #define DEFINE_PACK(type, width)                     \
     typedef struct ALIGNED(sizeof(type) * (width)) { \

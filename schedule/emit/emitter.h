@@ -30,6 +30,11 @@ struct instance {
     LIST(struct pending_table) tables;
 };
 
+/* `extra` unused elements follow every `period` in scratch. */
+struct padding {
+    int64_t period, extra;
+};
+
 struct emitter {
     struct scheduler *scheduler;
     struct arena *arena;
@@ -43,6 +48,8 @@ struct emitter {
     int array_count, function_count;
     struct table known; /* Whatever has been written already and can be used again. */
     LIST(struct instance *) instances;
+    const char *in_scratch; /* The array that the last exchange left there, or NULL. */
+    struct padding padding;
     struct text functions, parameters, pointers, body;
     /* A task's loads all come before its other work, so that they are in flight together. */
     struct text loads, alignments, aligned_loads, unaligned_loads, work;
@@ -50,6 +57,7 @@ struct emitter {
 
 enum known_kind {
     KNOWN_ARRAY,
+    KNOWN_LINE,
     KNOWN_RESULT,
     KNOWN_NATIVE_RUN,
     KNOWN_FUNCTION,
@@ -95,6 +103,7 @@ struct site {
     const char *pointer;
     gpuops_dtype dtype;
     bool shared, stored;
+    bool whole_lines; /* A load whose neighbours in the line other groups are about to need. */
     const struct index *address; /* By row (in the team, if shared) and position. */
     const struct guard *guard;
 };
@@ -106,11 +115,14 @@ void write_move(struct emitter *emitter, struct text *text, const struct site *s
 /* ---- exchange.c ---- */
 
 bool exchange_fits(const struct emitter *emitter, gpuops_dtype dtype, int64_t length);
-/* Passes an array through shared memory. Position p of the result is element `position` of the
- * source where `guard` holds; a `position` of NULL is p itself. */
+/* Where each element of an exchange's result comes from. NULL is the same row, or position. */
+struct origin {
+    const struct index *team_row, *position;
+    const struct guard *guard;
+};
+/* Moves an array's elements among the threads of a team. */
 struct array exchange(struct emitter *emitter, gpuops_dtype dtype, struct array source,
-                      struct spread from, struct spread to, const struct index *position,
-                      const struct guard *guard);
+                      struct spread from, struct spread to, struct origin origin);
 
 /* ---- memory.c ---- */
 

@@ -5,11 +5,6 @@
 
 enum { BANKS = 32, BANK_BYTES = 4 };
 
-/* `extra` unused elements follow every `period`. */
-struct padding {
-    int64_t period, extra;
-};
-
 static int64_t team_room(const struct emitter *emitter)
 {
     return (emitter->scheduler->target->max_shared_bytes - VECTOR_BYTES) / emitter->tiling->teams /
@@ -21,13 +16,11 @@ bool exchange_fits(const struct emitter *emitter, gpuops_dtype dtype, int64_t le
     return emitter->tiling->rows * length * dtype_info(dtype)->bytes <= team_room(emitter);
 }
 
-static const struct index *padded(struct emitter *emitter, const struct index *position,
-                                  int64_t length, struct padding padding)
+static const struct index *padded(struct emitter *emitter, const struct index *place,
+                                  struct padding padding)
 {
-    struct algebra *algebra = emitter->algebra;
-    const struct index *place = index_add(
-        algebra, position, index_variable(algebra, VARIABLE_TEAM_ROW, emitter->tiling->rows), length);
-    return index_add(algebra, place, index_quotient(algebra, place, padding.period), padding.extra);
+    return index_add(emitter->algebra, place,
+                     index_quotient(emitter->algebra, place, padding.period), padding.extra);
 }
 
 /* Cycles for which the first warp's first instruction holds the banks. */
@@ -87,8 +80,8 @@ static struct padding choose_padding(struct emitter *emitter, struct site writer
             const int64_t added = elements / padding.period * extra;
             if (2 * added > elements || (elements + added) * bytes > team_room(emitter))
                 continue;
-            writer.address = padded(emitter, written, from.length, padding);
-            reader.address = padded(emitter, read, from.length, padding);
+            writer.address = padded(emitter, written, padding);
+            reader.address = padded(emitter, read, padding);
             const double cost = side_cost(emitter, &writer, from) + side_cost(emitter, &reader, to) +
                                 (double)added / (double)elements;
             if (cost < best_cost) {
@@ -99,28 +92,57 @@ static struct padding choose_padding(struct emitter *emitter, struct site writer
     return best;
 }
 
-struct array exchange(struct emitter *emitter, gpuops_dtype dtype, struct array source,
-                      struct spread from, struct spread to, const struct index *position,
-                      const struct guard *guard)
+/* With one lane to a row, another order of the row is another naming of the lane's registers. */
+static struct array rename_slots(struct emitter *emitter, gpuops_dtype dtype, struct array source,
+                                 struct spread to, struct origin origin)
 {
-    const struct index *own = index_variable(emitter->algebra, VARIABLE_POSITION, from.length);
+    const struct array result = declare_array(emitter, &emitter->work, dtype, to, false);
+    const struct placement placement = place_slots(emitter, to, 1);
+    const struct guard *guard =
+        guard_substitute(emitter->algebra, placement.guard, origin.guard, &placement.coordinates);
+    text_add(&emitter->work, "    EACH_SLOT(%" PRId64 ", 1) if (%s) %s[slot] = %s[%s];\n",
+             placement.stripes, guard_text(emitter, guard), result.name, source.name,
+             index_text(emitter->arena,
+                        index_substitute(emitter->algebra, origin.position, &placement.coordinates)));
+    return result;
+}
+
+/* The place of an element among the team's rows, laid end to end. */
+static const struct index *place_of(struct emitter *emitter, struct origin origin, int64_t length)
+{
+    struct algebra *algebra = emitter->algebra;
+    if (!origin.team_row)
+        origin.team_row = index_variable(algebra, VARIABLE_TEAM_ROW, emitter->tiling->rows);
+    if (!origin.position)
+        origin.position = index_variable(algebra, VARIABLE_POSITION, length);
+    return index_add(algebra, origin.position, origin.team_row, length);
+}
+
+struct array exchange(struct emitter *emitter, gpuops_dtype dtype, struct array source,
+                      struct spread from, struct spread to, struct origin origin)
+{
+    if (emitter->tiling->lanes == 1 && !from.flat && !to.flat && !origin.team_row &&
+        origin.position && !(origin.position->variables & VARIABLE_BIT(VARIABLE_ROW)))
+        return rename_slots(emitter, dtype, source, to, origin);
     const char *pointer =
         arena_format(emitter->arena, "(SHARED %s *)tile.scratch", device_type(emitter, dtype));
-    struct site writer = {pointer, dtype, .shared = true, .stored = true, .address = own};
-    struct site reader = {pointer, dtype, .shared = true, .address = position ? position : own,
-                          .guard = guard};
-    const struct padding padding = choose_padding(emitter, writer, from, reader, to);
-    writer.address = padded(emitter, writer.address, from.length, padding);
-    reader.address = padded(emitter, reader.address, from.length, padding);
-    emitter->team_bytes =
-        greatest(emitter->team_bytes, (writer.address->high + 1) * dtype_info(dtype)->bytes);
-
+    struct site writer = {pointer, dtype, .shared = true, .stored = true,
+                          .address = place_of(emitter, (struct origin){0}, from.length)};
+    struct site reader = {pointer, dtype, .shared = true,
+                          .address = place_of(emitter, origin, from.length), .guard = origin.guard};
     struct text *work = &emitter->work;
+    if (emitter->in_scratch != source.name) {
+        emitter->in_scratch = source.name;
+        emitter->padding = choose_padding(emitter, writer, from, reader, to);
+        writer.address = padded(emitter, writer.address, emitter->padding);
+        emitter->team_bytes =
+            greatest(emitter->team_bytes, (writer.address->high + 1) * dtype_info(dtype)->bytes);
+        text_add(work, "    BARRIER();\n");
+        write_move(emitter, work, &writer, from, vector_width(emitter, &writer, from), source);
+        text_add(work, "    BARRIER();\n");
+    }
+    reader.address = padded(emitter, reader.address, emitter->padding);
     const struct array result = declare_array(emitter, work, dtype, to, to.every_lane);
-    text_add(work, "    BARRIER();\n");
-    write_move(emitter, work, &writer, from, source.uniform ? 1 : vector_width(emitter, &writer, from),
-               source);
-    text_add(work, "    BARRIER();\n");
     write_move(emitter, work, &reader, to, result.uniform ? 1 : vector_width(emitter, &reader, to),
                result);
     return result;

@@ -35,11 +35,13 @@ static bool needs_whole_lines(struct emitter *emitter, const struct site *site, 
         least(tiling->lanes, tiling->across ? greatest(WARP_THREADS / tiling->rows, 1) : WARP_THREADS);
     const int64_t piece = neighbours * spread.run;
     const int instructions = spread.run / vector_width(emitter, site, spread);
-    if (instructions > graph_tuning(graph, site->stored ? "store_split" : "load_split", 2))
+    /* Measured: the cache joins two loads of half a sector each, but such stores cost a tenth. */
+    if (instructions >
+        (site->stored ? graph_tuning(graph, "store_split", 1) : graph_tuning(graph, "load_split", 2)))
         return true;
     return piece < spread.length &&
            piece * dtype_info(site->dtype)->bytes <
-               graph_tuning(graph, site->stored ? "store_piece" : "load_piece", 2 * SECTOR_BYTES);
+               graph_tuning(graph, site->stored ? "store_piece" : "load_piece", LINE_BYTES);
 }
 
 static struct spread whole_lines(struct emitter *emitter, const struct site *site, int64_t length)
@@ -65,6 +67,46 @@ static void write_load(struct emitter *emitter, const struct site *site, struct 
     write_move(emitter, &emitter->unaligned_loads, site, spread, 1, array);
 }
 
+/* The length of the tensor's contiguous axis, if a row of the load picks from one line along it in
+ * some order that a warp would not load well; else 0. */
+static int64_t shuffled_length(struct emitter *emitter, const struct read *read, struct spread spread)
+{
+    const uint32_t position = VARIABLE_BIT(VARIABLE_POSITION);
+    if (!emitter->group->has_stage || emitter->tiling->across || !read->row ||
+        read->row->variables & position || (read->guard && read->guard->variables != position))
+        return 0;
+    const struct index *offset = index_add(emitter->algebra, read->address, read->row, -1);
+    const int64_t length = read->value->shape.extents[contiguous_axis(emitter->scheduler, read->value)];
+    const bool cached = !read->row->variables && emitter->group->row_count > 1;
+    const bool forward = offset->term_count == 1 && offset->terms[0].coefficient == 1 &&
+                         offset->terms[0].atom->kind != ATOM_QUOTIENT;
+    const bool coalesced = address_step(offset, VARIABLE_POSITION) == 1 && spread.run == 1 &&
+                           emitter->tiling->lanes >= WARP_THREADS;
+    if (cached || forward || coalesced || offset->variables != position ||
+        length > 2 * spread.length + 2 || !exchange_fits(emitter, read->value->dtype, length))
+        return 0;
+    return graph_tuning(emitter->scheduler->graph, "shuffle_lines", 1) ? length : 0;
+}
+
+/* Loads the line once for all the reads that pick from it. */
+static struct array load_shuffled(struct emitter *emitter, struct site site, const struct read *read,
+                                  int64_t length, struct spread spread)
+{
+    struct algebra *algebra = emitter->algebra;
+    site.address = index_add(algebra, read->row, index_variable(algebra, VARIABLE_POSITION, length), 1);
+    site.guard = NULL;
+    const struct spread flat = whole_lines(emitter, &site, length);
+    const struct key key = {KNOWN_LINE, read->value, {(intptr_t)site.address}};
+    const struct array *line = recall(emitter, key);
+    if (!line) {
+        const struct array array = declare_array(emitter, &emitter->loads, site.dtype, flat, false);
+        write_load(emitter, &site, flat, array);
+        line = remember(emitter, key, arena_copy(emitter->arena, &array, 1, sizeof array));
+    }
+    const struct origin origin = {NULL, index_add(algebra, read->address, read->row, -1), read->guard};
+    return exchange(emitter, site.dtype, *line, flat, spread, origin);
+}
+
 struct array load_array(struct emitter *emitter, const struct read *read, struct spread spread)
 {
     const struct value *value = read->value;
@@ -79,12 +121,19 @@ struct array load_array(struct emitter *emitter, const struct read *read, struct
     const uint32_t variables = read->address->variables | (read->guard ? read->guard->variables : 0);
     const bool uniform = !(variables & VARIABLE_BIT(VARIABLE_POSITION));
     spread = longest_runs(emitter, spread);
+    const int64_t line_length = uniform ? 0 : shuffled_length(emitter, read, spread);
+    if (line_length)
+        return load_shuffled(emitter, site, read, line_length, spread);
+    site.whole_lines = emitter->tiling->across && !uniform &&
+                       emitter->tiling->rows * element_bytes(value) < LINE_BYTES &&
+                       graph_tuning(emitter->scheduler->graph, "fetch_lines", 1);
     const struct spread loaded = !uniform && needs_whole_lines(emitter, &site, spread)
                                      ? whole_lines(emitter, &site, spread.length)
                                      : spread;
     const struct array array = declare_array(emitter, &emitter->loads, value->dtype, loaded, uniform);
     write_load(emitter, &site, loaded, array);
-    return loaded.flat ? exchange(emitter, value->dtype, array, loaded, spread, NULL, NULL) : array;
+    return loaded.flat ? exchange(emitter, value->dtype, array, loaded, spread, (struct origin){0})
+                       : array;
 }
 
 static void write_either(struct text *text, const char *alignments, const struct text *aligned,
@@ -107,7 +156,7 @@ void store_array(struct emitter *emitter, const struct task *store, struct array
     spread = longest_runs(emitter, spread);
     if (needs_whole_lines(emitter, &site, spread)) {
         const struct spread flat = whole_lines(emitter, &site, spread.length);
-        array = exchange(emitter, value->dtype, array, spread, flat, NULL, NULL);
+        array = exchange(emitter, value->dtype, array, spread, flat, (struct origin){0});
         spread = flat;
     }
     const int width = vector_width(emitter, &site, spread);

@@ -174,6 +174,8 @@ static struct move describe_move(struct emitter *emitter, const struct site *sit
     const char *memory = arena_format(emitter->arena, "*(%s)", pointer_text(emitter, site, address));
     move.of_slot = arena_format(emitter->arena, "%s = %s;", site->stored ? memory : slot,
                                 site->stored ? slot : memory);
+    if (site->whole_lines)
+        move.of_slot = arena_format(emitter->arena, "LOAD_WITH_LINE(%s, %s);", slot, memory);
     if (packed)
         move.of_pack = pack_text(emitter, site, placement->width, array, address);
     return move;

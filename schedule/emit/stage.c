@@ -156,6 +156,7 @@ void write_stage(struct emitter *emitter, const struct task *task)
         task->node->op->code->configure((gpuops_node *)&task->node->seen, &instance->stage);
     for (int i = 0; i < instance->tables.count; i++)
         place_table(emitter, &instance->tables.items[i]);
+    emitter->in_scratch = NULL;
     text_add(&emitter->work, "    %s_%d(%s%s);\n", task->stage.function, number,
              text_string(&instance->arguments),
              emitter->tiling->row_order ? "numbered_tile" : "tile");

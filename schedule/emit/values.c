@@ -19,8 +19,8 @@ static int run_of_tiles(struct emitter *emitter, const struct read *read)
         return *known;
     int run = ANY_RUN;
     if (read->kind == READ_TILE && !result_spread(emitter, read->value).every_lane)
-        run = read_is_in_place(read) ? result_spread(emitter, read->value).run : NO_RUN;
-    for (int i = 0; i < read->operand_count; i++) {
+        run = read_is_in_place(read) ? result_spread(emitter, read->value).run : ANY_RUN;
+    for (int i = 0; read->kind != READ_TILE && i < read->operand_count; i++) {
         const int other = run_of_tiles(emitter, read->operands[i]);
         if (other != ANY_RUN)
             run = run == ANY_RUN || run == other ? other : NO_RUN;
@@ -34,19 +34,48 @@ int native_run(struct emitter *emitter, const struct read *read)
     return (int)greatest(run_of_tiles(emitter, read), 0);
 }
 
+/* The same slots, and zeros after them. */
+static struct array lengthen(struct emitter *emitter, gpuops_dtype dtype, struct array source,
+                             int64_t slots, struct spread spread)
+{
+    const struct array result = declare_array(emitter, &emitter->work, dtype, spread, false);
+    text_add(&emitter->work, "    EACH_SLOT(%" PRId64 ", 1) %s[slot] = %s[slot];\n", slots,
+             result.name, source.name);
+    return result;
+}
+
+/* The row of the team that a tile read takes from; see `rows_to_share`. */
+static const struct index *source_row(struct emitter *emitter, const struct read *read)
+{
+    struct algebra *algebra = emitter->algebra;
+    const int rows = emitter->tiling->rows;
+    const struct index *own = index_variable(algebra, VARIABLE_TEAM_ROW, rows);
+    return index_substitute(algebra, index_remainder(algebra, read->row, rows),
+                            &(struct substitution){.of[VARIABLE_ROW] = own});
+}
+
 static struct array take_tile(struct emitter *emitter, const struct read *read, struct spread spread)
 {
-    const struct array *result = recall(emitter, (struct key){KNOWN_RESULT, read->value, {0}});
     const struct spread from = result_spread(emitter, read->value);
+    const gpuops_dtype dtype = read_result(read)->dtype;
+    const struct array source =
+        read->operand_count
+            ? compute_read(emitter, read->operands[0], from)
+            : *(const struct array *)recall(emitter, (struct key){KNOWN_RESULT, read->value, {0}});
     const int lanes = emitter->tiling->lanes;
-    const bool same_slots =
-        (from.run == spread.run || lanes == 1) &&
-        held_slots(spread.length, lanes, spread.run) <= held_slots(from.length, lanes, from.run);
-    const bool in_place =
-        read_is_in_place(read) || (from.length == 1 && spread.length == 1 && !spread.every_lane);
-    if (result->uniform || (in_place && same_slots))
-        return *result;
-    return exchange(emitter, read->value->dtype, *result, from, spread, read->address, read->guard);
+    const bool keeps_row = read_keeps_row(read);
+    const bool lone = from.length == 1 && spread.length == 1 && !spread.every_lane;
+    if (keeps_row && (source.uniform || lone))
+        return source;
+    if (read_is_in_place(read) && (from.run == spread.run || lanes == 1)) {
+        const int64_t slots = held_slots(from.length, lanes, from.run);
+        return slots < held_slots(spread.length, lanes, spread.run)
+                   ? lengthen(emitter, dtype, source, slots, spread)
+                   : source;
+    }
+    return exchange(emitter, dtype, source, from, spread,
+                    (struct origin){keeps_row ? NULL : source_row(emitter, read), read->address,
+                                    read->guard});
 }
 
 static const char *slot_text(struct emitter *emitter, struct array array)
@@ -126,41 +155,15 @@ static struct array combine_operands(struct emitter *emitter, const struct read 
     return result;
 }
 
-/* Whether to compute in the layout of the read's stages, and exchange the result, not them. */
-static bool narrows(struct emitter *emitter, const struct read *read, struct spread spread)
-{
-    const int run = native_run(emitter, read);
-    if (!run || run == spread.run || emitter->tiling->lanes == 1 ||
-        !exchange_fits(emitter, read->value->dtype, spread.length))
-        return false;
-    int operand_bytes = 0;
-    for (int i = 0; i < read->operand_count; i++)
-        if (native_run(emitter, read->operands[i]))
-            operand_bytes += element_bytes(read->operands[i]->value);
-    return element_bytes(read->value) <= operand_bytes;
-}
-
-static struct array compute_anew(struct emitter *emitter, const struct read *read,
-                                 struct spread spread)
-{
-    if (read->kind == READ_MEMORY)
-        return load_array(emitter, read, spread);
-    if (read->kind == READ_TILE)
-        return take_tile(emitter, read, spread);
-    if (!narrows(emitter, read, spread))
-        return combine_operands(emitter, read, spread);
-    const struct spread native = {.length = spread.length, .run = native_run(emitter, read)};
-    return exchange(emitter, read->value->dtype, compute_read(emitter, read, native), native, spread,
-                    NULL, NULL);
-}
-
 struct array compute_read(struct emitter *emitter, const struct read *read, struct spread spread)
 {
     const struct key key = {KNOWN_ARRAY, read, {spread.length, spread.run, spread.every_lane}};
     const struct array *known = recall(emitter, key);
     if (known)
         return *known;
-    const struct array array = compute_anew(emitter, read, spread);
+    const struct array array = read->kind == READ_MEMORY ? load_array(emitter, read, spread)
+                               : read->kind == READ_TILE ? take_tile(emitter, read, spread)
+                                                         : combine_operands(emitter, read, spread);
     remember(emitter, key, arena_copy(emitter->arena, &array, 1, sizeof array));
     return array;
 }
@@ -171,7 +174,7 @@ struct array compute_slots(struct emitter *emitter, const struct read *read, str
     if (!array.uniform)
         return array;
     const struct array slots =
-        declare_array(emitter, &emitter->work, read->value->dtype, spread, false);
+        declare_array(emitter, &emitter->work, read_result(read)->dtype, spread, false);
     text_add(&emitter->work, "    EACH_SLOT(%" PRId64 ", 1) %s[slot] = %s[0];\n",
              place_slots(emitter, spread, 1).stripes, slots.name, array.name);
     return slots;
