@@ -42,6 +42,8 @@ char *join_names(const cJSON *list);
 
 /* Fills an array that has only its name from a number or a file, as `dtype` unless that is NULL. */
 enum status load_input(struct array *array, const char *text, const struct dtype *dtype);
+/* The second half of that, for an array that has been read from `text`. */
+enum status cast_input(struct array *array, const char *text, const struct dtype *dtype);
 
 enum status run_command(struct session *session);
 enum status explain_command(struct session *session);

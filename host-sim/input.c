@@ -1,5 +1,6 @@
 /* What -i NAME=TEXT binds: a number or a file, cast to the type that the graph declares. */
 #include "host-sim/commands.h"
+#include "host-sim/mtx.h"
 #include "host-sim/npy.h"
 #include "host-sim/values.h"
 
@@ -67,7 +68,7 @@ static enum status read_text(struct array *array, const char *text)
 {
     const struct number number = parse_number(text);
     if (!number.dtype)
-        return npy_read(text, array);
+        return (is_mtx_path(text) ? mtx_read : npy_read)(text, array);
     if (number.too_large)
         return FAIL(BAD_INPUT, "-i %s: %s does not fit in 64 bits", array->name, text);
     array->dtype = dtype_named(number.dtype);
@@ -115,6 +116,11 @@ static enum status cast_and_check(struct cast *cast, struct array *array, const 
 enum status load_input(struct array *array, const char *text, const struct dtype *dtype)
 {
     TRY(read_text(array, text));
+    return cast_input(array, text, dtype);
+}
+
+enum status cast_input(struct array *array, const char *text, const struct dtype *dtype)
+{
     if (dtype)
         array->weak = false;
     if (!dtype || dtype == array->dtype)

@@ -1,5 +1,6 @@
 #include "host-sim/commands.h"
 #include "host-sim/files.h"
+#include "host-sim/mtx.h"
 #include "host-sim/npy.h"
 #include "host-sim/values.h"
 
@@ -35,8 +36,9 @@ static enum status open_files(struct run *run, const struct session *session)
         const struct assignment *output = &options->outputs.items[i];
         TRY(require_port(session, "outputs", output->name));
         const char *extension = strrchr(output->value, '.');
-        if (extension && !strchr(extension, '/') && strcasecmp(extension, ".npy") != 0)
-            return FAIL(BAD_INPUT, "%s: outputs are written as .npy; name the file so",
+        if (extension && !strchr(extension, '/') && strcasecmp(extension, ".npy") != 0 &&
+            !is_mtx_path(extension))
+            return FAIL(BAD_INPUT, "%s: outputs are written as .npy or .mtx; name the file so",
                         output->value);
         TRY(open_output(output->value, &run->streams[i]));
     }
@@ -106,7 +108,8 @@ static enum status deliver(const struct run *run, const struct session *session)
             TRY(print_summary(&results->items[i]));
     for (size_t i = 0; i < outputs->count; i++) {
         show_progress("writing %s", outputs->items[i].name);
-        TRY(npy_write(run->streams[i], arrays_find(results, outputs->items[i].name)));
+        TRY((is_mtx_path(outputs->items[i].value) ? mtx_write : npy_write)(
+            run->streams[i], arrays_find(results, outputs->items[i].name)));
     }
     if (run->report)
         write_report(run, session);

@@ -1,4 +1,5 @@
 #include "host-sim/commands.h"
+#include "host-sim/mtx.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -79,6 +80,44 @@ static enum status set_plan_options(struct session *session)
     return SUCCESS;
 }
 
+/* Makes a vector of each n x 1 Matrix Market input that is declared with `axes` axes, or back. */
+static bool set_rank_of_columns(struct session *session, int axes, int rank)
+{
+    const struct assignments *given = &session->options->inputs;
+    bool any = false;
+    for (size_t i = 0; i < given->count; i++) {
+        struct array *array = arrays_find(&session->request.inputs, given->items[i].name);
+        const cJSON *shape = json_member(
+            json_named(json_member(session->declared, "inputs"), given->items[i].name), "shape");
+        if (array && is_mtx_path(given->items[i].value) && array->rank != rank && array->shape[1] == 1 &&
+            cJSON_GetArraySize(shape) - (json_named(shape, "...") != NULL) == axes) {
+            array->rank = rank;
+            any = true;
+        }
+    }
+    return any;
+}
+
+static bool shapes_suit_the_graph(const struct session *session)
+{
+    gpuops_signature *signature = NULL;
+    const bool suit = infer_signature(&session->request, &signature) == SUCCESS;
+    api->signature_release(signature);
+    return suit;
+}
+
+/* A column is a vector where the graph declares one axis, or declares none and needs a vector. */
+static void make_vectors(struct session *session)
+{
+    set_rank_of_columns(session, 1, 1);
+    if (!set_rank_of_columns(session, 0, 1))
+        return;
+    const bool vectors_suit = shapes_suit_the_graph(session);
+    set_rank_of_columns(session, 0, 2);
+    if (vectors_suit && !shapes_suit_the_graph(session))
+        set_rank_of_columns(session, 0, 1);
+}
+
 static enum status load_inputs(struct session *session)
 {
     const cJSON *declared = json_member(session->declared, "inputs");
@@ -94,6 +133,7 @@ static enum status load_inputs(struct session *session)
         show_progress("reading %s", array->name);
         TRY(load_input(array, given->items[i].value, dtype_named(dtype)));
     }
+    make_vectors(session);
     return SUCCESS;
 }
 

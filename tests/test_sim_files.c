@@ -193,7 +193,7 @@ static void failed_run_leaves_files_as_they_were(void **state)
         {1, "\"$SIM\" run two.json -i x=3 -o y=out/y.npy --tolerance 0"},
         {2, "\"$SIM\" run two.json -i x=3 -o y=out/y.npy -o z=absent/z.npy"},
         {2, "\"$SIM\" run two.json -i x=3 -o y=out/y.npy -o z=out/../out/y.npy"},
-        {2, "\"$SIM\" run two.json -i x=3 -o y=out/y.npy -o z=out/z.mtx"},
+        {2, "\"$SIM\" run two.json -i x=3 -o y=out/y.npy -o z=out/z.csv"},
         {2, "\"$SIM\" run two.json -i x=3 -o y=out/y.npy -o z=/dev/full"},
         {2, "\"$SIM\" run two.json -i x=3 -o y=out/y.npy > /dev/full"},
     };
