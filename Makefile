@@ -1,8 +1,10 @@
 VERSION := 0.1.0
 SONAME := libgpuops.so.1
 BUILD ?= build
+PREFIX ?= /usr/local
+JOBS ?= 2
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla $(WERROR)
 PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iplugin/include -fPIC -fvisibility=hidden \
     -ffp-contract=off -fopenmp-simd -fno-math-errno -fno-trapping-math -pthread $(WARNINGS) \
     -DGPUOPS_VERSION='"$(VERSION)"'
@@ -11,12 +13,13 @@ PROJECT_FLAGS := -std=c11 -D_GNU_SOURCE -I. -Iplugin/include -fPIC -fvisibility=
 CUDA_HOME ?= $(patsubst %/include/nvrtc.h,%,$(firstword \
     $(wildcard /usr/local/cuda/include/nvrtc.h /opt/cuda/include/nvrtc.h /usr/include/nvrtc.h)))
 ifneq ($(wildcard $(CUDA_HOME)/include/nvrtc.h),)
-PROJECT_FLAGS += -DHAVE_CUDA=1 -idirafter $(CUDA_HOME)/include \
-    -DCUDA_LIBRARY_DIRECTORY='"$(CUDA_HOME)/lib64"'
+HAVE_CUDA := 1
+PROJECT_FLAGS += -idirafter $(CUDA_HOME)/include -DCUDA_LIBRARY_DIRECTORY='"$(CUDA_HOME)/lib64"'
 else
-PROJECT_FLAGS += -DHAVE_CUDA=0
-NEEDS_CUDA := plugin/backend/cuda_%
+HAVE_CUDA := 0
+NEEDS_CUDA := plugin/backend/cuda_% tests/fake_cuda.c
 endif
+PROJECT_FLAGS += -DHAVE_CUDA=$(HAVE_CUDA)
 
 MANIFESTS := $(sort $(wildcard manifests/*.json))
 DEVICE_SOURCES := $(sort $(wildcard ops/*/*.cl))
@@ -25,13 +28,15 @@ LIBRARY_SOURCES := $(filter-out $(NEEDS_CUDA), \
 LIBRARY_OBJECTS := $(LIBRARY_SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/builtin.o
 LIBRARY_LIBS := -lcjson -lm -ldl
 SIM_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard host-sim/*.c))
-SUPPORT_OBJECTS := $(patsubst %.c,$(BUILD)/%.o,$(wildcard tests/support/*.c))
-TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/test_*.c))
-LONG_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/long_*.c))
 
 all: $(BUILD)/libgpuops.so $(BUILD)/gpuops-sim
 
-$(BUILD)/%.o: %.c
+# Everything is built again when the version changes, or the CUDA Toolkit comes or goes.
+CONFIGURATION := $(BUILD)/configured-$(VERSION)-cuda$(HAVE_CUDA)
+$(CONFIGURATION):
+	@mkdir -p $(@D) && rm -f $(@D)/configured-* && touch $@
+
+$(BUILD)/%.o: %.c $(CONFIGURATION)
 	@mkdir -p $(@D)
 	$(CC) $(PROJECT_FLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
@@ -47,18 +52,33 @@ $(BUILD)/libgpuops.so: $(LIBRARY_OBJECTS) plugin/exports.map
 	ln -sf libgpuops.so $(BUILD)/$(SONAME)
 
 $(BUILD)/gpuops-sim: $(SIM_OBJECTS)
-	$(CC) $(CFLAGS) -pthread $^ -lcjson -lm -ldl -o $@
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -lcjson -lm -ldl -o $@
 
-# Suites link the library's objects, so that they can test its modules as well as its API.
-$(BUILD)/tests/objects.a: $(LIBRARY_OBJECTS) $(SUPPORT_OBJECTS)
-	@rm -f $@
-	@$(AR) qcsT $@ $^
+$(BUILD)/examples/host: $(BUILD)/examples/host.o
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $< \
+	    $(if $(NEEDS_CUDA),,-L$(CUDA_HOME)/lib64 -lcudart_static -lrt) -ldl -o $@
 
-$(BUILD)/tests/%.o: PROJECT_FLAGS += -Wno-missing-field-initializers -DBUILD_DIRECTORY='"$(BUILD)"'
-$(TESTS) $(LONG_TESTS): %: %.o $(BUILD)/tests/objects.a
-	$(CC) $(CFLAGS) -pthread $^ -lcmocka $(LIBRARY_LIBS) -o $@
+demo:
+	@scripts/install-missing.sh build
+	@$(MAKE) -s -j$(JOBS) run-demo
 
--include tests/needs.mk
--include tests/bench/bench.mk
--include examples/examples.mk
+ROOT := $(DESTDIR)$(PREFIX)
+install: all
+	install -D -m 755 $(BUILD)/gpuops-sim -t '$(ROOT)/bin'
+	install -D -m 755 $(BUILD)/libgpuops.so '$(ROOT)/lib/libgpuops.so.$(VERSION)'
+	ln -sf libgpuops.so.$(VERSION) '$(ROOT)/lib/$(SONAME)'
+	ln -sf $(SONAME) '$(ROOT)/lib/libgpuops.so'
+	install -D -m 644 plugin/include/*.h -t '$(ROOT)/include/gpuops'
+	install -D -m 644 ops/device/*.cl -t '$(ROOT)/include/gpuops/device'
+	install -D -m 644 LICENSE -t '$(ROOT)/share/doc/gpuops'
+	{ echo 'prefix=$(PREFIX)'; sed 's/@VERSION@/$(VERSION)/' plugin/gpuops.pc.in; } | \
+	    install -D -m 644 /dev/stdin '$(ROOT)/lib/pkgconfig/gpuops.pc'
+
+clean:
+	rm -rf '$(BUILD)'
+
+.PHONY: all demo install clean
+.DELETE_ON_ERROR:
+
+include tests/needs.mk tests/bench/bench.mk examples/examples.mk tests/tests.mk scripts/lint.mk
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)

@@ -4,25 +4,7 @@
 #include "plugin/base/types.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-
-/* True if each axis steps past all that the axes of smaller strides reach together. */
-static bool elements_are_distinct(const gpuops_tensor *tensor)
-{
-    for (int axis = 0; axis < tensor->ndim; axis++) {
-        if (tensor->shape[axis] == 1)
-            continue;
-        int64_t reach = 0;
-        for (int inner = 0; inner < tensor->ndim; inner++)
-            if (inner != axis && tensor->shape[inner] > 1 &&
-                llabs(tensor->strides[inner]) <= llabs(tensor->strides[axis]))
-                reach += llabs(tensor->strides[inner]) * (tensor->shape[inner] - 1);
-        if (llabs(tensor->strides[axis]) <= reach)
-            return false;
-    }
-    return true;
-}
 
 static gpuops_status describe(gpuops_plan *plan, int index, struct error *error)
 {
@@ -42,13 +24,11 @@ static gpuops_status describe(gpuops_plan *plan, int index, struct error *error)
         !same_memory(tensor->device, signature->memory))
         return REFUSE(error, slot->place, "it is on %s, and the plan is for %s",
                       memory_name(tensor->device, name), plan->device_name);
-    const bool empty = !slot->footprint.packed_bytes;
-    if (!is_input && !empty && !elements_are_distinct(tensor))
-        return REFUSE(error, slot->place, "its strides make elements overlap or interleave");
 
     slot->constant = binding->flags & GPUOPS_PORT_CONSTANT;
     slot->scalar = is_input && passed_by_value(&signature->typed->inputs.items[index]);
-    slot->staged = !on_cpu && tensor_on_host(tensor) && !slot->scalar && !empty;
+    slot->staged =
+        !on_cpu && tensor_on_host(tensor) && !slot->scalar && slot->footprint.packed_bytes;
     slot->alignment = tensor_on_host(tensor) ? 1 : tensor->dtype.bits / 8;
     return GPUOPS_OK;
 }

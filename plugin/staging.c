@@ -1,60 +1,41 @@
 #include "plugin/staging.h"
 
-#include <stdbool.h>
-#include <string.h>
+#include "schedule/expression/expression.h"
 
 struct copying {
     const gpuops_tensor *layout;
     bool packing;
-    int outer_rank;      /* The axes after these are contiguous, */
-    int64_t block_bytes; /* and hold this much. */
+    int outer_rank;         /* The axes after these make one line, */
+    int64_t length, stride; /* which is like this. */
 };
-
-static inline void copy_blocks(char *to, int64_t to_step, const char *from, int64_t from_step,
-                               int64_t count, size_t bytes)
-{
-    for (int64_t i = 0; i < count; i++)
-        memcpy(to + i * to_step, from + i * from_step, bytes);
-}
-
-/* With a constant size, memcpy is one move. */
-static void copy_line(char *to, int64_t to_step, const char *from, int64_t from_step, int64_t count,
-                      size_t bytes)
-{
-    if (bytes == 4)
-        copy_blocks(to, to_step, from, from_step, count, 4);
-    else if (bytes == 8)
-        copy_blocks(to, to_step, from, from_step, count, 8);
-    else
-        copy_blocks(to, to_step, from, from_step, count, bytes);
-}
 
 /* Returns the end of what it has copied in the packed image. */
 static char *copy_axis(const struct copying *copying, int axis, char *strided, char *packed)
 {
     const gpuops_tensor *layout = copying->layout;
-    const int64_t bytes = copying->block_bytes;
-    const int64_t count = axis < copying->outer_rank ? layout->shape[axis] : 1;
-    const int64_t step = count > 1 ? layout->strides[axis] * (layout->dtype.bits / 8) : 0;
-    if (axis + 1 < copying->outer_rank) {
-        for (int64_t i = 0; i < count; i++)
-            packed = copy_axis(copying, axis + 1, strided + i * step, packed);
-        return packed;
+    const int bytes = layout->dtype.bits / 8;
+    if (axis == copying->outer_rank) {
+        const struct strip line = {strided, copying->stride}, image = {packed, 1};
+        strip_copy(copying->packing ? image : line, copying->packing ? line : image,
+                   copying->length, bytes);
+        return packed + copying->length * bytes;
     }
-    if (copying->packing)
-        copy_line(packed, bytes, strided, step, count, bytes);
-    else
-        copy_line(strided, step, packed, bytes, count, bytes);
-    return packed + count * bytes;
+    for (int64_t i = 0; i < layout->shape[axis]; i++)
+        packed = copy_axis(copying, axis + 1, strided + i * layout->strides[axis] * bytes, packed);
+    return packed;
 }
 
 static void copy(const gpuops_tensor *layout, bool packing, char *strided, char *packed)
 {
-    int rank = layout->ndim;
-    int64_t elements = 1;
-    while (rank > 0 && (layout->shape[rank - 1] == 1 || layout->strides[rank - 1] == elements))
-        elements *= layout->shape[--rank];
-    const struct copying copying = {layout, packing, rank, elements * (layout->dtype.bits / 8)};
+    struct copying copying = {layout, packing, layout->ndim, 1, 1};
+    for (int axis = layout->ndim - 1; axis >= 0; copying.outer_rank = axis--) {
+        if (copying.length == 1)
+            copying.stride = layout->strides[axis];
+        else if (layout->shape[axis] > 1 &&
+                 layout->strides[axis] != copying.stride * copying.length)
+            break;
+        copying.length *= layout->shape[axis];
+    }
     copy_axis(&copying, 0, strided, packed);
 }
 

@@ -13,3 +13,7 @@ $(BUILD)/tests/whole/libmirror.so: $(BUILD)/tests/whole_module.o tests/whole_mod
 	@mkdir -p $(@D)
 	cp tests/whole_module.json $(@D)/mirror.json
 	$(CC) $(CFLAGS) -shared $< -o $@
+
+TEST_NEEDS += $(BUILD)/examples/host $(if $(NEEDS_CUDA),,$(BUILD)/tests/libfake_cuda.so)
+$(BUILD)/tests/libfake_cuda.so: $(BUILD)/tests/fake_cuda.o
+	$(CC) $(CFLAGS) -shared -Wl,-soname,libcuda.so.1 $^ -o $@

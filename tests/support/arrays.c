@@ -18,6 +18,23 @@ struct array zero_array(const char *name, gpuops_dtype dtype, gpuops_shape shape
                           .data = test_allocate(shape_elements(&shape) * dtype_info(dtype)->bytes)};
 }
 
+gpuops_tensor host_tensor(const struct array *array)
+{
+    return (gpuops_tensor){.data = array->data,
+                           .device = {GPUOPS_MEMORY_HOST, 0},
+                           .ndim = array->shape.rank,
+                           .dtype = dtype_info(array->dtype)->element,
+                           .shape = (int64_t *)array->shape.extents};
+}
+
+struct array array_like(const char *name, const gpuops_tensor *tensor)
+{
+    gpuops_shape shape = {tensor->ndim, {0}};
+    for (int axis = 0; axis < shape.rank; axis++)
+        shape.extents[axis] = tensor->shape[axis];
+    return zero_array(test_format("%s", name), dtype_of_element(tensor->dtype), shape);
+}
+
 int64_t array_elements(const struct array *array)
 {
     return shape_elements(&array->shape);

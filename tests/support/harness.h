@@ -123,6 +123,8 @@ gpuops_context *shared_context(const char *device, const char *op_path, const ch
 gpuops_memory test_memory(gpuops_context *context);
 /* Row-major. It borrows the array's shape. */
 gpuops_tensor host_tensor(const struct array *array);
+/* Zeros. */
+struct array array_like(const char *name, const gpuops_tensor *tensor);
 const char *last_trial_device(void);
 
 /* These three release the error. In `part`, ' stands for ". */

@@ -59,24 +59,6 @@ gpuops_memory test_memory(gpuops_context *context)
     return probe.device;
 }
 
-gpuops_tensor host_tensor(const struct array *array)
-{
-    return (gpuops_tensor){.data = array->data,
-                           .device = {GPUOPS_MEMORY_HOST, 0},
-                           .ndim = array->shape.rank,
-                           .dtype = dtype_info(array->dtype)->element,
-                           .shape = (int64_t *)array->shape.extents};
-}
-
-static struct array array_like(const gpuops_binding *binding)
-{
-    gpuops_shape shape = {binding->tensor.ndim, {0}};
-    for (int axis = 0; axis < shape.rank; axis++)
-        shape.extents[axis] = binding->tensor.shape[axis];
-    return zero_array(test_format("%s", binding->name), dtype_of_element(binding->tensor.dtype),
-                      shape);
-}
-
 static void bind(struct session *session, const struct array *array, const struct array *placed,
                  gpuops_memory memory)
 {
@@ -99,7 +81,7 @@ static gpuops_error *bind_outputs(struct session *session, gpuops_memory memory)
         if (!placed)
             continue;
         struct array *array = test_allocate(sizeof *array);
-        *array = array_like(&signature->outputs[i]);
+        *array = array_like(signature->outputs[i].name, &signature->outputs[i].tensor);
         bind(session, array, placed, memory);
     }
     test_api()->signature_release(signature);
@@ -256,7 +238,7 @@ static gpuops_error *run_plan(struct session *session, struct outcome *outcome)
     for (int i = 0; i < inputs; i++)
         read_back(session, i, signature->inputs[i].name, NULL);
     for (int i = 0; i < outputs; i++) {
-        outcome->outputs[i] = array_like(&signature->outputs[i]);
+        outcome->outputs[i] = array_like(signature->outputs[i].name, &signature->outputs[i].tensor);
         read_back(session, inputs + i, signature->outputs[i].name, &outcome->outputs[i]);
     }
     return error;

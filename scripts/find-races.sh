@@ -1,0 +1,17 @@
+#!/bin/sh
+# Usage: find-races.sh COMMAND...
+# Runs a command with Oclgrind as its only OpenCL driver, and fails on a data race, a divergent
+# barrier or an access out of bounds.
+set -eu
+
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+echo "${OCLGRIND_DRIVER:-/usr/lib/oclgrind/liboclgrind-rt-icd.so}" > "$scratch/oclgrind.icd"
+
+status=0
+OCL_ICD_VENDORS=$scratch GPUOPS_CACHE_DIR='' OCLGRIND_DATA_RACES=1 OCLGRIND_MAX_ERRORS=4 \
+    OCLGRIND_LOCAL_MEM_SIZE=49152 "$@" 2> "$scratch/errors" || status=$?
+cat "$scratch/errors" >&2
+# Oclgrind only prints what it finds. Each report names the kernel on a line of its own.
+! grep -Eq '^[[:space:]]*Kernel:|OCLGRIND FATAL' "$scratch/errors" || status=1
+exit $status
