@@ -17,7 +17,7 @@ HAVE_CUDA := 1
 PROJECT_FLAGS += -idirafter $(CUDA_HOME)/include -DCUDA_LIBRARY_DIRECTORY='"$(CUDA_HOME)/lib64"'
 else
 HAVE_CUDA := 0
-NEEDS_CUDA := plugin/backend/cuda_% tests/fake_cuda.c
+NEEDS_CUDA := plugin/backend/cuda_% tests/fake_cuda%
 endif
 PROJECT_FLAGS += -DHAVE_CUDA=$(HAVE_CUDA)
 

@@ -15,7 +15,7 @@ count() {
 run_one() {
     log=$1/$(printf %s "${2##*/}" | tr -c 'A-Za-z0-9_' -).log
     start=$(date +%s) verdict=ok
-    timeout "${SUITE_SECONDS:-1800}" sh -c "$2" > "$log" 2>&1 < /dev/null || verdict=FAILED
+    timeout "${SUITE_SECONDS:-900}" sh -c "$2" > "$log" 2>&1 < /dev/null || verdict=FAILED
     count "$log" > "$log.count"
     read -r passed failed skipped < "$log.count"
     # A crash, a leak or a suite that ran nothing fails without any test having failed.

@@ -62,6 +62,25 @@ static int attribute_value(CUdevice_attribute attribute)
                                                                                 : 0;
 }
 
+CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, void **parameters,
+                          void **extra)
+{
+    const unsigned shared_bytes = config->sharedMemBytes;
+    if (!config->gridDimX || !config->blockDimX || config->blockDimX > 1024 ||
+        (shared_bytes > USUAL_SHARED_BYTES && shared_bytes > *(unsigned *)function))
+        return CUDA_ERROR_INVALID_VALUE;
+    fake_cuda.launches++;
+    fake_cuda.last_stream = config->hStream;
+    fake_cuda.last_shared_bytes = shared_bytes;
+    return IN_CONTEXT(CUDA_SUCCESS);
+}
+
+CUresult cuStreamSynchronize(CUstream stream)
+{
+    fake_cuda.waits++;
+    return IN_CONTEXT(fake_cuda.capturing ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : CUDA_SUCCESS);
+}
+
 /* clang-format off */
 #define SUCCEED(...) { __VA_ARGS__; return CUDA_SUCCESS; }
 #define NEED_CONTEXT(result) { return IN_CONTEXT(result); }
@@ -109,8 +128,6 @@ CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUst
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) NEED_CONTEXT(create(stream, 1))
 CUresult cuStreamDestroy(CUstream stream) NEED_CONTEXT(destroy(stream))
-CUresult cuStreamSynchronize(CUstream stream)
-    NEED_CONTEXT((fake_cuda.waits++, fake_cuda.capturing ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : CUDA_SUCCESS))
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
     NEED_CONTEXT((*status = (CUstreamCaptureStatus)fake_cuda.capturing, CUDA_SUCCESS))
 
@@ -122,18 +139,4 @@ CUresult cuEventRecord(CUevent event, CUstream stream)
 CUresult cuEventElapsedTime(float *milliseconds, CUevent start, CUevent end)
     NEED_CONTEXT((*milliseconds = (float)(*(int *)end - *(int *)start), CUDA_SUCCESS))
     /* clang-format on */
-
-    CUresult
-    cuLaunchKernel(CUfunction function, unsigned groups, unsigned groups_y, unsigned groups_z,
-                   unsigned threads, unsigned threads_y, unsigned threads_z, unsigned shared_bytes,
-                   CUstream stream, void **parameters, void **extra)
-{
-    if (!groups || !threads || threads > 1024 ||
-        (shared_bytes > USUAL_SHARED_BYTES && shared_bytes > *(unsigned *)function))
-        return CUDA_ERROR_INVALID_VALUE;
-    fake_cuda.launches++;
-    fake_cuda.last_stream = stream;
-    fake_cuda.last_shared_bytes = shared_bytes;
-    return IN_CONTEXT(CUDA_SUCCESS);
-}
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+    /* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

@@ -15,5 +15,5 @@ $(BUILD)/tests/whole/libmirror.so: $(BUILD)/tests/whole_module.o tests/whole_mod
 	$(CC) $(CFLAGS) -shared $< -o $@
 
 TEST_NEEDS += $(BUILD)/examples/host $(if $(NEEDS_CUDA),,$(BUILD)/tests/libfake_cuda.so)
-$(BUILD)/tests/libfake_cuda.so: $(BUILD)/tests/fake_cuda.o
+$(BUILD)/tests/libfake_cuda.so: $(BUILD)/tests/fake_cuda.o $(BUILD)/tests/fake_cuda_rest.o
 	$(CC) $(CFLAGS) -shared -Wl,-soname,libcuda.so.1 $^ -o $@

@@ -28,9 +28,10 @@ static void library_exports_one_symbol_and_needs_no_gpu_library(void **state)
     const char *dynamic = shell(0, "readelf -d \"$BUILD/libgpuops.so\"").output;
     assert_contains(dynamic, "[libgpuops.so.1]");
     assert_contains(dynamic, "NODELETE");
-    const char *others = shell(1, "readelf -d \"$BUILD/libgpuops.so\" | grep NEEDED | grep -Ev "
-                                  "'\\[(lib(c|m|dl|pthread|cjson|asan|ubsan|tsan)\\.so|ld-linux)'")
-                             .output;
+    const char *others =
+        shell(1, "readelf -d \"$BUILD/libgpuops.so\" | grep NEEDED | grep -Ev "
+                 "'\\[(lib(c|m|mvec|dl|pthread|cjson|asan|ubsan|tsan)\\.so|ld-linux)'")
+            .output;
     assert_string_equal(others, "");
 }
 

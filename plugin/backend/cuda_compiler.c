@@ -39,6 +39,7 @@ gpuops_status nvrtc_attach(struct nvrtc_device *device, int newest_major, struct
     TRY(nvrtc_load(&device->nvrtc, newest_major, error));
     int major = 0, minor = 0;
     device->nvrtc.nvrtcVersion(&major, &minor);
+    device->has_own_cache = major > 12 || minor >= 9;
     /* NVRTC does not tell its patch level, so the size of its file stands for that. */
     Dl_info library;
     struct stat file = {0};
@@ -78,8 +79,11 @@ static gpuops_status build(const struct nvrtc_device *device, nvrtcProgram progr
     char architecture[48];
     snprintf(architecture, sizeof architecture, "--gpu-architecture=sm_%d",
              device->device.target.architecture);
-    const char *options[4] = {architecture, "--disable-warnings"};
+    const char *options[5] = {architecture, "--disable-warnings"};
     int count = 2;
+    /* That cache would start the driver, even for a named target, and keep each kernel twice. */
+    if (device->has_own_cache)
+        options[count++] = "--no-cache";
     if (recipe->fast_math)
         options[count++] = "--use_fast_math";
     options[count++] = recipe->contract ? "--fmad=true" : "--fmad=false";

@@ -31,6 +31,7 @@ struct nvrtc {
 struct nvrtc_device {
     struct device device;
     struct nvrtc nvrtc;
+    bool has_own_cache;
 };
 
 /* These two take the newest version up to `newest_major`. `file` is like "libnvrtc". */
