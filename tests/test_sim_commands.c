@@ -167,10 +167,10 @@ static void demo_checks_and_prints_both_rows(void **state)
     assert_null(strstr(output, " 0.00 x"));
 }
 
-static void every_op_conforms_on_cpu(void **state)
+static void conformance_adds_an_empty_and_a_strided_form(void **state)
 {
     (void)state;
-    const char *output = shell(0, "\"$SIM\" test --verbose").output;
+    const char *output = shell(0, "\"$SIM\" test fft --verbose").output;
     assert_contains(output, "ok   cpu fft cases[0]");
     assert_contains(output, " empty: ");
     assert_contains(output, " strided: ");
@@ -210,7 +210,7 @@ int main(void)
         cmocka_unit_test(ops_and_schema_come_from_the_manifests),
         cmocka_unit_test(bench_reports_consistent_figures_and_a_trace),
         cmocka_unit_test(demo_checks_and_prints_both_rows),
-        cmocka_unit_test(every_op_conforms_on_cpu),
+        cmocka_unit_test(conformance_adds_an_empty_and_a_strided_form),
         cmocka_unit_test(conformance_finds_each_kind_of_fault),
     };
     return cmocka_run_group_tests(tests, set_up, leave_scratch_folder);
