@@ -16,7 +16,7 @@ static gpuops_context *context_for_casts;
 
 static void find_library(char path[PATH_MAX])
 {
-    static const char *const places[] = {SONAME, "libgpuops.so", "../lib/" SONAME};
+    static const char *const places[] = {SONAME, "libgpuops.so", ("../lib/" SONAME)};
     char program[PATH_MAX];
     const char *folder = realpath("/proc/self/exe", program) ? dirname(program) : NULL;
     for (size_t i = 0; folder && i < sizeof places / sizeof *places; i++)

@@ -37,7 +37,8 @@ static const struct known_option {
 } known[] = {
     {"input", "NAME=FILE", 'i', "run explain bench validate",
      "bind an input to a .npy or .mtx file, or a number: 3, 0.01, 1+2j"},
-    {"output", "NAME=FILE", 'o', "run", "write an output as .npy or .mtx; the others are summarised"},
+    {"output", "NAME=FILE", 'o', "run",
+     "write an output as .npy or .mtx; the others are summarised"},
     {"check", NULL, CHECK, "run", "compare every output with the f64 reference"},
     {"tolerance", "ERROR", TOLERANCE, "run",
      "check, allowing this relative error (default: 100 epsilons)"},

@@ -89,7 +89,8 @@ static bool set_rank_of_columns(struct session *session, int axes, int rank)
         struct array *array = arrays_find(&session->request.inputs, given->items[i].name);
         const cJSON *shape = json_member(
             json_named(json_member(session->declared, "inputs"), given->items[i].name), "shape");
-        if (array && is_mtx_path(given->items[i].value) && array->rank != rank && array->shape[1] == 1 &&
+        if (array && is_mtx_path(given->items[i].value) && array->rank != rank &&
+            array->shape[1] == 1 &&
             cJSON_GetArraySize(shape) - (json_named(shape, "...") != NULL) == axes) {
             array->rank = rank;
             any = true;

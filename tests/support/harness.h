@@ -84,7 +84,7 @@ struct outcome {
 const char *test_device(void);
 /* FOR_EACH_DEVICE(device) { ... } takes "cpu", then the test device. */
 #define FOR_EACH_DEVICE(device) \
-    for (const char *device = next_device(NULL); device; (device) = next_device(device))
+    for (const char *(device) = next_device(NULL); (device); (device) = next_device(device))
 const char *next_device(const char *device);
 
 /* Outputs start poisoned. Fails the test if an input, or memory around an output, has changed. */
