@@ -7,14 +7,16 @@ set -eu
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
-# A function that a kernel includes and does not call is no fault, nor are the lanes' constants.
+# Kernels include functions that they do not call, test their macros as constants, and join
+# conditions with & so as not to branch.
 checks=-misc-redundant-expression,-bugprone-branch-clone,-bugprone-macro-parentheses
 checks=$checks,-clang-analyzer-*,clang-diagnostic-*
 tidy() {
     file=$1
     shift
     clang-tidy --quiet --config-file=.clang-tidy --checks="$checks" "$file" -- -x cl -cl-std=CL1.2 \
-        -Wall -Wdouble-promotion -Wno-unused-function -Wno-missing-braces -fno-caret-diagnostics "$@"
+        -Wall -Wdouble-promotion -Wno-unused-function -Wno-missing-braces \
+        -Wno-bitwise-instead-of-logical -Wno-constant-logical-operand -fno-caret-diagnostics "$@"
 }
 
 # clang-tidy ignores #line, so its places are translated here.

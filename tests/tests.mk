@@ -43,7 +43,9 @@ check-long: all $(TEST_NEEDS) $(LONG_TESTS)
 	@$(SAY_IF_NO_NVRTC)
 	@SUITE_SECONDS=14400 $(RUN_SUITES) $(LONG_TESTS)
 
+OPS = $(shell $(BUILD)/gpuops-sim ops | awk '{ print $$1 }')
 test-races: all
-	scripts/find-races.sh $(BUILD)/gpuops-sim test --device opencl
+	@JOBS=$(JOBS) scripts/run-suites.sh $(BUILD)/race-logs $(foreach op,$(OPS), \
+	    'scripts/find-races.sh $(BUILD)/gpuops-sim test $(op) --jobs 1 --device opencl')
 
 .PHONY: test test-long test-races check check-long
