@@ -59,16 +59,18 @@ gpuops_status read_options(void *options, size_t bytes, const void *given, const
                            struct error *error)
 {
     memset(options, 0, bytes);
-    const size_t size = given ? *(const size_t *)given : sizeof(size_t);
+    *(size_t *)options = bytes;
+    if (!given)
+        return GPUOPS_OK;
+    const size_t size = *(const size_t *)given;
     if (size == 0 || size % sizeof(size_t) || size > MAX_OPTION_BYTES)
         return REFUSE(error, type, "its size is %zu; set it to sizeof(%s)", size, type);
     for (size_t i = bytes; i < size; i++)
         if (((const char *)given)[i])
             return REFUSE(error, type, "it sets a field that gpuops %s lacks; update the library",
                           GPUOPS_VERSION);
-    if (given)
-        memcpy(options, given, size < bytes ? size : bytes);
-    *(size_t *)options = bytes;
+    memcpy((size_t *)options + 1, (const size_t *)given + 1,
+           (size < bytes ? size : bytes) - sizeof size);
     return GPUOPS_OK;
 }
 

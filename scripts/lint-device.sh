@@ -10,7 +10,7 @@ trap 'rm -rf "$scratch"' EXIT
 # Kernels include functions that they do not call, test their macros as constants, and join
 # conditions with & so as not to branch.
 checks=-misc-redundant-expression,-bugprone-branch-clone,-bugprone-macro-parentheses
-checks=$checks,-clang-analyzer-*,clang-diagnostic-*
+checks="$checks,-clang-analyzer-*,clang-diagnostic-*"
 tidy() {
     file=$1
     shift

@@ -129,7 +129,7 @@ static void numbers_ignore_the_hosts_decimal_comma(void **state)
     write_file("comma.def", "LC_NUMERIC\ndecimal_point \",\"\nthousands_sep \"\"\ngrouping -1\n"
                             "END LC_NUMERIC\n");
     shell(0, "localedef -c -i comma.def ./comma || true");
-    setenv("LOCPATH", getenv("SCRATCH"), 1);
+    setenv("LOCPATH", test_format("%s", getenv("SCRATCH")), 1);
     if (!setlocale(LC_NUMERIC, "comma"))
         skip();
     const struct trial trial = {HALVES,

@@ -76,7 +76,7 @@ gpuops_status cuda_failed(const struct cuda_driver *driver, CUresult result, con
     } while (0)
 
 gpuops_status cuda_list(struct device_list *list, struct error *error);
-gpuops_status cuda_open(const struct device_entry *entry, struct device **device,
+gpuops_status cuda_open(const struct device_entry *entry, struct device **opened,
                         struct error *error);
 void cuda_close(struct device *device);
 gpuops_status cuda_enter(struct device *device, bool *switched, struct error *error);

@@ -78,7 +78,7 @@ gpuops_status opencl_check(cl_int result, const char *function, struct error *er
     } while (0)
 
 gpuops_status opencl_list(struct device_list *list, struct error *error);
-gpuops_status opencl_open(const struct device_entry *entry, struct device **device,
+gpuops_status opencl_open(const struct device_entry *entry, struct device **opened,
                           struct error *error);
 void opencl_close(struct device *device);
 

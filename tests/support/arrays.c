@@ -45,10 +45,15 @@ static bool is_complex(const struct array *array)
     return dtype_info(array->dtype)->kind == GPUOPS_KIND_COMPLEX;
 }
 
+static int half_fraction_bits(gpuops_dtype dtype)
+{
+    return dtype == GPUOPS_F16 ? 10 : 7;
+}
+
 static int fraction_bits(gpuops_dtype dtype)
 {
     if (dtype == GPUOPS_F16 || dtype == GPUOPS_BF16)
-        return dtype == GPUOPS_F16 ? 10 : 7;
+        return half_fraction_bits(dtype);
     return (dtype_info(dtype)->real_type == GPUOPS_F32 ? FLT_MANT_DIG : DBL_MANT_DIG) - 1;
 }
 
@@ -96,7 +101,7 @@ double _Complex array_get(const struct array *array, int64_t index)
         return ((const type *)array->data)[index];
         PLAIN_TYPES(GET)
     default:
-        return from_half(((const uint16_t *)array->data)[index], fraction_bits(array->dtype));
+        return from_half(((const uint16_t *)array->data)[index], half_fraction_bits(array->dtype));
     }
 }
 
@@ -109,7 +114,7 @@ void array_set(struct array *array, int64_t index, double _Complex value)
         break;
         PLAIN_TYPES(SET)
     default:
-        ((uint16_t *)array->data)[index] = to_half(creal(value), fraction_bits(array->dtype));
+        ((uint16_t *)array->data)[index] = to_half(creal(value), half_fraction_bits(array->dtype));
     }
 }
 

@@ -17,6 +17,16 @@
 
 #include <cmocka.h>
 
+/* The static analyser cannot see that a failed test goes no further. */
+#ifdef __clang_analyzer__
+#undef fail
+#undef assert_true
+#undef assert_non_null
+#define fail() __builtin_trap()
+#define assert_true(condition) ((condition) ? (void)0 : fail())
+#define assert_non_null(pointer) assert_true(pointer)
+#endif
+
 enum { MAX_TRIAL_ARRAYS = 16 };
 
 #define LENGTH_OF(type, ...) (sizeof((type[]){__VA_ARGS__}) / sizeof(type))
