@@ -96,4 +96,15 @@ typedef struct ALIGNED(16) {
 } c128;
 #endif
 
+/* 1 / x in one instruction, to about an ulp. Denormals may count as 0, going in and coming out. */
+STAGE f32 rough_reciprocal(f32 x)
+{
+#if IS_CUDA
+    asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
+    return x;
+#else
+    return native_recip(x);
+#endif
+}
+
 #endif

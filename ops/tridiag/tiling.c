@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+enum { NODE_VALUES = 11 };
 enum { MOST_HELD = 32, VECTOR_BYTES = 16, GROUP_REGISTERS = 65536, SPARE_REGISTERS = 16 };
 
 /* Whole vectors where the row has them, so that lanes can load their own. */
@@ -35,9 +36,10 @@ static double cost_of(int64_t held, int lanes, int bytes)
 void tridiag_ask_for_scratch(const gpuops_node *node, gpuops_stage *stage)
 {
     const struct systems *systems = node->state;
-    stage->scratch_element_bytes = (LINK_VALUES - 1) * systems->type->bytes;
-    stage->scratch_bytes =
-        stage->lanes == 1 ? 0 : (int64_t)stage->lanes * stage->scratch_element_bytes;
+    /* The nodes of tridiag_tree.cl, and their gaps. */
+    const int nodes = stage->lanes == 1 ? 0 : stage->lanes + (stage->lanes - 1) / 32;
+    stage->scratch_element_bytes = NODE_VALUES * systems->type->bytes;
+    stage->scratch_bytes = (int64_t)nodes * stage->scratch_element_bytes;
 }
 
 bool tridiag_tile_rows(const gpuops_node *node, gpuops_stage *stage)

@@ -5,10 +5,24 @@
 
 #define NO_ROW (-1)
 
+/* lower x[i - 1] + diag x[i] + upper x[i + 1] = rhs */
+#define ROW struct NAME(row)
+ROW {
+    VALUE lower, diag, upper, rhs;
+};
+
 /* x + p before + q after = y, for an unknown x and two others that lie either side of it. */
 #define RELATION struct NAME(relation)
 RELATION {
     VALUE p, q, y;
+};
+
+/* A dominant block, eliminated but for its last row. `first` relates to before and last; in `last`,
+ * `lower` is the coefficient of before. */
+#define SEGMENT struct NAME(segment)
+SEGMENT {
+    RELATION first;
+    ROW last;
 };
 
 /* before, first, last and after have the first four entries as coefficients; the fifth is the
@@ -24,9 +38,65 @@ JOINT {
     VALUE left, right;
 };
 
+/* A block's four unknowns. A dominant block needs only the left of each joint. */
+#define ENDS struct NAME(ends)
+ENDS {
+    JOINT start, end;
+};
+
+/* The ends of a dominant block with nothing either side of it. */
+STAGE ENDS NAME(lone_ends)(VALUE last)
+{
+    const ENDS ends = {{NUMBER(0), NUMBER(0)}, {last, NUMBER(0)}};
+    return ends;
+}
+
 STAGE VALUE NAME(evaluate)(RELATION relation, VALUE before, VALUE after)
 {
     return MINUS_PRODUCT(MINUS_PRODUCT(relation.y, relation.p, before), relation.q, after);
+}
+
+/* Replaces the relation's `after` by `next`, which shares its `before`. */
+STAGE RELATION NAME(reach_right)(RELATION relation, RELATION next)
+{
+    const RELATION result = {MINUS_PRODUCT(relation.p, relation.q, next.p),
+                             NEGATED_PRODUCT(relation.q, next.q),
+                             MINUS_PRODUCT(relation.y, relation.q, next.y)};
+    return result;
+}
+
+/* Replaces the row's lower unknown by `previous`, whose `after` is the row's own. */
+STAGE ROW NAME(absorb)(ROW row, RELATION previous)
+{
+    const ROW result = {NEGATED_PRODUCT(row.lower, previous.p),
+                        MINUS_PRODUCT(row.diag, row.lower, previous.q), row.upper,
+                        MINUS_PRODUCT(row.rhs, row.lower, previous.y)};
+    return result;
+}
+
+STAGE RELATION NAME(normalise)(ROW row, int unknown, int *zero_row)
+{
+    const VALUE reciprocal = NAME(invert_pivot)(row.diag, unknown, zero_row);
+    const RELATION relation = {TIMES(row.lower, reciprocal),
+                               NAME(quotient)(row.upper, row.diag, reciprocal),
+                               TIMES(row.rhs, reciprocal)};
+    return relation;
+}
+
+/* The unknown between two segments, in terms of the unknowns that bound both. */
+STAGE RELATION NAME(separator)(ROW last, RELATION next_first, int unknown, int *zero_row)
+{
+    const ROW row = {last.lower, MINUS_PRODUCT(last.diag, last.upper, next_first.p),
+                     NEGATED_PRODUCT(last.upper, next_first.q),
+                     MINUS_PRODUCT(last.rhs, last.upper, next_first.y)};
+    return NAME(normalise)(row, unknown, zero_row);
+}
+
+/* x = after */
+STAGE RELATION NAME(same_as_after)(void)
+{
+    const RELATION relation = {NUMBER(0), NUMBER(-1), NUMBER(0)};
+    return relation;
 }
 
 /* A block has `rows` rows in all, HELD to a lane but for the last lanes. */

@@ -18,10 +18,9 @@ STAGE void NAME(tridiag_chunks)(const VALUE lower[], const VALUE diag[], const V
                     IS_PERIODIC || chunk < chunks - 1, tile);
     const LINK condensed = NAME(condense)(&work, held, tile);
 #if HAS_ENDS
-    const ENDS known = NAME(read_ends)(ends, tile);
-    NAME(expand)(&work, known.start, known.end, x, tile);
-    const i64 fault =
-        NAME(find_fault)(&work, NAME(read_traits)(known.traits), x, first_row, length, tile);
+    NAME(expand)(&work, NAME(read_ends)(ends), x, tile);
+    const u32 traits = NAME(read_traits)(ends[ENDS_VALUES - 1], 1, tile);
+    const i64 fault = NAME(find_fault)(&work, traits, x, first_row, length, tile);
     const i64 system = fault < 0 ? 0 : tile.row / inner / chunks * inner + tile.row % inner;
     NAME(conclude)(fault, system, length, x, info, status, tile);
 #else

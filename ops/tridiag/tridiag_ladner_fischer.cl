@@ -16,8 +16,8 @@ AFFINE {
 STAGE SPAN NAME(sweep)(RELATION own, MEMO *memo, int last_lane, struct tile tile)
 {
     SPAN prefix = {own, own};
-    NO_UNROLL for (int width = 1; width < LANES; width *= 2) {
-        const int middle = middle_lane(width, tile);
+    UNROLL for (int width = 1; width < LANES; width *= 2) {
+        const int middle = MIDDLE_LANE(width, tile);
         const SPAN earlier = FROM_BLOCK(SPAN_LANES, prefix, middle - 1, width, tile);
         RELATION u, v;
         if (tile.lane >= middle)
@@ -33,8 +33,8 @@ STAGE SPAN NAME(sweep)(RELATION own, MEMO *memo, int last_lane, struct tile tile
 STAGE VALUE NAME(finish)(MEMO memo, VALUE before, VALUE after, int last_lane, struct tile tile)
 {
     AFFINE suffix = {memo.q, MINUS_PRODUCT(memo.y, memo.p, before)};
-    NO_UNROLL for (int width = 1; width < LANES; width *= 2) {
-        const int middle = middle_lane(width, tile);
+    UNROLL for (int width = 1; width < LANES; width *= 2) {
+        const int middle = MIDDLE_LANE(width, tile);
         const AFFINE later = FROM_BLOCK(AFFINE_LANES, suffix, middle, width, tile);
         if (tile.lane < middle && middle <= last_lane) {
             suffix.y = MINUS_PRODUCT(suffix.y, suffix.q, later.y);

@@ -1,11 +1,5 @@
 /* Elimination within a lane's own rows, with and without pivoting, and the substitutions. */
 
-/* lower x[i - 1] + diag x[i] + upper x[i + 1] = rhs */
-#define ROW struct NAME(row)
-ROW {
-    VALUE lower, diag, upper, rhs;
-};
-
 /* The pivot row of x[i]: the relation to before and x[i + 1], and after pivoting two more terms on
  * its left, in first and x[i + 2]. */
 #define FACTOR struct NAME(factor)
@@ -14,58 +8,7 @@ FACTOR {
     VALUE first, beyond;
 };
 
-/* A dominant block, eliminated but for its last row. `first` relates to before and last; in `last`,
- * `lower` is the coefficient of before. */
-#define SEGMENT struct NAME(segment)
-SEGMENT {
-    RELATION first;
-    ROW last;
-};
-
 /* ---- Without pivoting. ---- */
-
-/* Replaces the relation's `after` by `next`, which shares its `before`. */
-STAGE RELATION NAME(reach_right)(RELATION relation, RELATION next)
-{
-    const RELATION result = {MINUS_PRODUCT(relation.p, relation.q, next.p),
-                             NEGATED_PRODUCT(relation.q, next.q),
-                             MINUS_PRODUCT(relation.y, relation.q, next.y)};
-    return result;
-}
-
-/* Replaces the row's lower unknown by `previous`, whose `after` is the row's own. */
-STAGE ROW NAME(absorb)(ROW row, RELATION previous)
-{
-    const ROW result = {NEGATED_PRODUCT(row.lower, previous.p),
-                        MINUS_PRODUCT(row.diag, row.lower, previous.q), row.upper,
-                        MINUS_PRODUCT(row.rhs, row.lower, previous.y)};
-    return result;
-}
-
-STAGE RELATION NAME(normalise)(ROW row, int unknown, int *zero_row)
-{
-    const VALUE reciprocal = NAME(invert_pivot)(row.diag, unknown, zero_row);
-    const RELATION relation = {TIMES(row.lower, reciprocal),
-                               NAME(quotient)(row.upper, row.diag, reciprocal),
-                               TIMES(row.rhs, reciprocal)};
-    return relation;
-}
-
-/* The unknown between two segments, in terms of the unknowns that bound both. */
-STAGE RELATION NAME(separator)(ROW last, RELATION next_first, int unknown, int *zero_row)
-{
-    const ROW row = {last.lower, MINUS_PRODUCT(last.diag, last.upper, next_first.p),
-                     NEGATED_PRODUCT(last.upper, next_first.q),
-                     MINUS_PRODUCT(last.rhs, last.upper, next_first.y)};
-    return NAME(normalise)(row, unknown, zero_row);
-}
-
-/* x = after */
-STAGE RELATION NAME(same_as_after)(void)
-{
-    const RELATION relation = {NUMBER(0), NUMBER(-1), NUMBER(0)};
-    return relation;
-}
 
 /* The lane holds `count` rows from `first_row` on. */
 STAGE SEGMENT NAME(eliminate_plainly)(const ROW rows[HELD], int first_row, int count,
@@ -82,14 +25,14 @@ STAGE SEGMENT NAME(eliminate_plainly)(const ROW rows[HELD], int first_row, int c
     return segment;
 }
 
-STAGE void NAME(substitute_plainly)(const FACTOR factors[HELD], int count, VALUE before, VALUE last,
+STAGE void NAME(substitute_plainly)(const FACTOR factors[HELD], int count, ENDS ends,
                                     VALUE x[HELD])
 {
-    VALUE next = last;
+    VALUE next = ends.end.left;
     UNROLL for (int i = HELD - 1; i > 0; i--) {
         x[i] = next;
         if (i < count)
-            next = NAME(evaluate)(factors[i - 1].relation, before, next);
+            next = NAME(evaluate)(factors[i - 1].relation, ends.start.left, next);
     }
     x[0] = next;
 }
@@ -148,10 +91,11 @@ STAGE LINK NAME(eliminate_with_pivots)(const ROW rows[HELD], int first_row, int 
     return link;
 }
 
-STAGE void NAME(substitute_with_pivots)(const FACTOR factors[HELD], int count, JOINT start,
-                                        JOINT end, VALUE x[HELD])
+STAGE void NAME(substitute_with_pivots)(const FACTOR factors[HELD], int count, ENDS ends,
+                                        VALUE x[HELD])
 {
-    JOINT next = end;
+    const JOINT start = ends.start;
+    JOINT next = ends.end;
     UNROLL for (int i = HELD - 1; i > 0; i--) {
         x[i] = next.left;
         if (i > 1 && i < count) {

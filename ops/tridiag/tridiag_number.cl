@@ -32,6 +32,17 @@ STAGE REAL NAME(unit_scale)(REAL size)
 #endif
 }
 
+/* For a normal x whose reciprocal is normal too. It saves f32 the branch in a division. */
+STAGE REAL NAME(real_reciprocal)(REAL x)
+{
+#if REAL_BYTES == 4
+    const REAL rough = rough_reciprocal(x);
+    return fma(fma(-x, rough, 1.0F), rough, rough);
+#else
+    return 1 / x;
+#endif
+}
+
 #if IS_COMPLEX
 
 STAGE REAL NAME(size)(VALUE value)
@@ -54,7 +65,7 @@ STAGE VALUE NAME(reciprocal)(VALUE value)
 {
     const REAL scale = NAME(unit_scale)(NAME(size)(value));
     const VALUE conjugate = SCALED(JOIN(VALUE, conj)(value), scale);
-    return SCALED(conjugate, scale * (1 / NAME(scaled_square)(value, scale)));
+    return SCALED(conjugate, scale * NAME(real_reciprocal)(NAME(scaled_square)(value, scale)));
 }
 
 /* Whether share |diag| >= |lower| + |upper|, squared twice to need no root. */
@@ -80,7 +91,7 @@ STAGE bool NAME(is_finite)(VALUE value)
 
 STAGE VALUE NAME(reciprocal)(VALUE value)
 {
-    return 1 / value;
+    return NAME(real_reciprocal)(value);
 }
 
 STAGE bool NAME(dominates)(VALUE diag, REAL share, VALUE lower, VALUE upper)

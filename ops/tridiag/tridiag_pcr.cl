@@ -36,7 +36,6 @@ STAGE SPAN NAME(sweep)(RELATION own, MEMO *memo, int last_lane, struct tile tile
     *memo = own;
     SPAN span = {own, own};
 #if IS_OPEN
-    span.first = NAME(relation_from_lane)(own, 0, tile);
     span.last = NAME(relation_from_lane)(own, last_lane, tile);
 #endif
     return span;

@@ -81,32 +81,25 @@ STAGE LINK NAME(link_merge)(LINK left, LINK right, JOINT_PIVOTS *pivots, int row
     return merged;
 }
 
-STAGE VALUE NAME(remainder)(const VALUE equation[5], JOINT start, JOINT end)
+STAGE VALUE NAME(remainder)(const VALUE equation[5], ENDS ends)
 {
-    VALUE rest = MINUS_PRODUCT(equation[4], equation[0], start.left);
-    rest = MINUS_PRODUCT(rest, equation[1], start.right);
-    rest = MINUS_PRODUCT(rest, equation[2], end.left);
-    return MINUS_PRODUCT(rest, equation[3], end.right);
+    VALUE rest = MINUS_PRODUCT(equation[4], equation[0], ends.start.left);
+    rest = MINUS_PRODUCT(rest, equation[1], ends.start.right);
+    rest = MINUS_PRODUCT(rest, equation[2], ends.end.left);
+    return MINUS_PRODUCT(rest, equation[3], ends.end.right);
 }
 
-STAGE JOINT NAME(link_split)(JOINT_PIVOTS pivots, JOINT start, JOINT end)
+STAGE JOINT NAME(link_split)(JOINT_PIVOTS pivots, ENDS ends)
 {
-    const VALUE right = NAME(remainder)(pivots.right, start, end);
-    const VALUE left = NAME(remainder)(pivots.left, start, end);
+    const VALUE right = NAME(remainder)(pivots.right, ends);
+    const VALUE left = NAME(remainder)(pivots.left, ends);
     const JOINT joint = {MINUS_PRODUCT(left, pivots.coupling, right), right};
     return joint;
 }
 
-#define LINK_TREE(f) NAME(link_##f)
-#define TREE LINK_TREE
-#define BLOCK LINK
-#define PIVOTS JOINT_PIVOTS
-#define SIDE JOINT
-#include "tridiag_tree.cl"
-
-/* Solves the link of a whole system of `rows` rows for the joint of its last and first unknowns.
- * One that is not periodic has zeros as the coefficients of before and after. */
-STAGE JOINT NAME(close_ring)(LINK link, int rows, int *zero_row)
+/* Solves the link of a whole system of `rows` rows, whose before is its last and whose after is its
+ * first. One that is not periodic has zeros as the coefficients of those two. */
+STAGE ENDS NAME(close_ring)(LINK link, int rows, int *zero_row)
 {
     VALUE step[STEP_ROWS][STEP_COLUMNS];
     UNROLL for (int i = 0; i < 2; i++) {
@@ -118,5 +111,6 @@ STAGE JOINT NAME(close_ring)(LINK link, int rows, int *zero_row)
     NAME(pivot_on)(step, 2, 1, rows - 1, zero_row);
     const VALUE last = step[1][STEP_RHS];
     const JOINT joint = {last, MINUS_PRODUCT(step[0][STEP_RHS], step[0][1], last)};
-    return joint;
+    const ENDS ends = {joint, joint};
+    return ends;
 }

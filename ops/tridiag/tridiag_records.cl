@@ -1,20 +1,10 @@
 /* What passes through memory between the kernels of a long system, as short rows of VALUE. Each
  * ends with traits: the link of a block with its own, and the ends of a block with its system's. */
 
-#define ENDS struct NAME(ends)
-ENDS {
-    JOINT start, end;
-    VALUE traits;
-};
-
-#define ENDS_LANES(f) NAME(ends_##f)
-#define ITEM ENDS
-#define ITEM_NAME ENDS_LANES
-#include "lanes.cl"
-
-STAGE u32 NAME(read_traits)(VALUE traits)
+/* The union of the traits that the first `count` lanes have. Collective. */
+STAGE u32 NAME(read_traits)(VALUE traits, int count, struct tile tile)
 {
-    return (u32)JOIN(VALUE, real)(traits);
+    return ROW_VOTE(tile.lane < count ? (u32)JOIN(VALUE, real)(traits) : 0, VOTE_UNION, tile);
 }
 
 STAGE void NAME(write_link)(VALUE record[LINK_VALUES], LINK link, u32 traits)
@@ -24,11 +14,10 @@ STAGE void NAME(write_link)(VALUE record[LINK_VALUES], LINK link, u32 traits)
     record[LINK_VALUES - 1] = NUMBER(traits);
 }
 
-/* The record is in lane 0. Collective. */
-STAGE ENDS NAME(read_ends)(const VALUE record[ENDS_VALUES], struct tile tile)
+STAGE ENDS NAME(read_ends)(const VALUE record[ENDS_VALUES])
 {
-    const ENDS ends = {{record[0], record[1]}, {record[2], record[3]}, record[4]};
-    return NAME(ends_from_lane)(ends, 0, tile);
+    const ENDS ends = {{record[0], record[1]}, {record[2], record[3]}};
+    return ends;
 }
 
 /* A system is cut into `chunks` chunks, and `inner` systems lie side by side. */

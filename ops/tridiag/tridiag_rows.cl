@@ -1,46 +1,20 @@
 /* Solves a block of rows held in a blocked tile, HELD to a lane. `condense` eliminates all but the
  * block's link, and `expand` finds the rest from the unknowns at its ends. A dominant block takes
  * METHOD between its lanes, and any other partial pivoting. All the functions here are collective;
- * they need LANES links of scratch.
+ * none other may come between those two.
  *
  * IS_FULL says that every slot holds a row; IS_OPEN, that before and after may be other than 0. */
 #include "failure.cl"
-#include "tridiag_block.cl"
-#include "tridiag_pivot.cl"
+#include "tridiag_tree.cl"
 
 #include "tridiag_lane.cl"
 
-/* A dominant block's first and last unknowns, each related to before and after. */
-#define SPAN struct NAME(span)
-SPAN {
-    RELATION first, last;
-};
-
-/* The unknowns from which a lane's dominant rows follow. */
-#define BOUNDS struct NAME(bounds)
-BOUNDS {
-    VALUE before, last;
-};
-
-#include "tridiag_cr.cl"
-
-/* A method is REDUCED, what a lane keeps, and two functions:
- *   SPAN REDUCE(SEGMENT own, REDUCED *, int rows, int *zero_row, tile)   the span only if IS_OPEN;
- *   BOUNDS DISTRIBUTE(REDUCED, VALUE before, VALUE after, int rows, bool refine, tile). */
 #define METHOD_CR 0
 #define METHOD_PCR 1
 #define METHOD_WANG_MOU 2
 #define METHOD_LADNER_FISCHER 3
-#define REFINES (METHOD != METHOD_CR)
-#if METHOD == METHOD_CR
-#define REDUCED CR_PIVOTS
-#define REDUCE NAME(cr_reduce)
-#define DISTRIBUTE NAME(cr_distribute)
-#else
+#if METHOD != METHOD_CR
 #include "tridiag_separators.cl"
-#define REDUCED SEPARATOR
-#define REDUCE NAME(separators_reduce)
-#define DISTRIBUTE NAME(separators_distribute)
 #endif
 
 /* Traits that a block has if any of its rows does. */
@@ -55,38 +29,55 @@ BOUNDS {
 WORK {
     int rows, count; /* In the block, and in this lane. */
     u32 traits;
-    bool sum_not_zero; /* In this lane. */
-    bool team_pivots;
+    bool sum_not_zero; /* In this lane, if STARTS_WITH_ZERO_SUM. */
     int zero_row;
     FACTOR factors[HELD];
-    REDUCED reduced;
-    JOINT_PIVOTS joint_pivots;
+#if METHOD != METHOD_CR
+    bool team_pivots;
+    SEPARATOR separator;
+#endif
 };
 
-STAGE void NAME(examine)(WORK *work, const ROW rows[HELD], struct tile tile)
+STAGE bool NAME(sums_to_zero)(ROW row)
 {
-    bool matrix_finite = true, rhs_finite = true, sums_zero = true, dominant = true, amply = true;
+    return JOIN(VALUE, equal)(PLUS(row.lower, row.upper), NEGATED(row.diag));
+}
+
+/* The traits of the lane's `count` rows. */
+STAGE u32 NAME(lane_traits)(const ROW rows[HELD], int count)
+{
+    bool matrix_finite = true, rhs_finite = true, dominant = true, amply = true;
     REAL least = LARGEST_REAL, most = 0;
     UNROLL for (int i = 0; i < HELD; i++)
-        if (i < work->count) {
+        if (i < count) {
             const ROW row = rows[i];
-            matrix_finite &= NAME(is_finite)(row.lower) & NAME(is_finite)(row.diag) &
-                             NAME(is_finite)(row.upper);
             rhs_finite &= NAME(is_finite)(row.rhs);
-            sums_zero &= JOIN(VALUE, equal)(PLUS(row.lower, row.upper), NEGATED(row.diag));
             dominant &= NAME(dominates)(row.diag, 1, row.lower, row.upper);
-            amply &= !REFINES || NAME(dominates)(row.diag, (REAL)0.99F, row.lower, row.upper);
+            if (METHOD != METHOD_CR)
+                amply &= NAME(dominates)(row.diag, (REAL)0.99F, row.lower, row.upper);
             least = fmin(least, NAME(size)(row.diag));
             most = fmax(most, NAME(size)(row.diag));
         }
     /* Only pivoting scales rows, without which extreme ones overflow. */
     dominant &= (least >= TINY_REAL || least == 0) && most <= 1 / TINY_REAL;
-    const u32 traits = (matrix_finite ? 0 : MATRIX_NOT_FINITE) | (rhs_finite ? 0 : RHS_NOT_FINITE) |
-                       (dominant ? 0 : NEEDS_PIVOTS) | (amply ? 0 : BARELY_DOMINANT) |
-                       (sums_zero && tile.lane == 0 ? STARTS_WITH_ZERO_SUM : 0);
-    work->sum_not_zero = !sums_zero;
+    if (!dominant)
+        UNROLL for (int i = 0; i < HELD; i++)
+            matrix_finite &= i >= count || (NAME(is_finite)(rows[i].lower) &&
+                                            NAME(is_finite)(rows[i].diag) &&
+                                            NAME(is_finite)(rows[i].upper));
+    return (matrix_finite ? 0 : MATRIX_NOT_FINITE) | (rhs_finite ? 0 : RHS_NOT_FINITE) |
+           (dominant ? 0 : NEEDS_PIVOTS) | (amply ? 0 : BARELY_DOMINANT);
+}
+
+STAGE void NAME(examine)(WORK *work, const ROW rows[HELD], struct tile tile)
+{
+    const bool zero_sum = tile.lane == 0 && NAME(sums_to_zero)(rows[0]);
+    const u32 traits = NAME(lane_traits)(rows, work->count) | (zero_sum ? STARTS_WITH_ZERO_SUM : 0);
     work->traits = ROW_VOTE(traits, VOTE_UNION, tile);
-    work->team_pivots = LANES > 1 && team_any(work->traits & NEEDS_PIVOTS, tile);
+    work->sum_not_zero = false;
+    if (work->traits & STARTS_WITH_ZERO_SUM)
+        UNROLL for (int i = 0; i < HELD; i++)
+            work->sum_not_zero |= i < work->count && !NAME(sums_to_zero)(rows[i]);
 }
 
 /* Takes `rows` rows from the ports. Unless `joined_before`, the first lower counts as 0, and unless
@@ -108,48 +99,62 @@ STAGE void NAME(take_rows)(WORK *work, ROW held[HELD], const VALUE lower[], cons
     NAME(examine)(work, held, tile);
 }
 
-STAGE LINK NAME(link_of_span)(SPAN span)
+STAGE LINK NAME(link_of_segment)(SEGMENT segment, int rows, int *zero_row)
 {
-    const LINK link = {{{span.first.p, NUMBER(1), NUMBER(0), span.first.q, span.first.y},
-                        {span.last.p, NUMBER(0), NUMBER(1), span.last.q, span.last.y}}};
+    const RELATION first = segment.first, last = NAME(normalise)(segment.last, rows - 1, zero_row);
+    const LINK link = {{{first.p, NUMBER(1), first.q, NUMBER(0), first.y},
+                        {last.p, NUMBER(0), NUMBER(1), last.q, last.y}}};
     return link;
 }
 
-/* Lanes of both kinds go through both kinds of tree, and keep only the results of their own. */
+/* Gives lane 0 the block's link. */
 STAGE LINK NAME(condense)(WORK *work, const ROW held[HELD], struct tile tile)
 {
     const bool pivots = work->traits & NEEDS_PIVOTS;
-    const int first_row = tile.lane * HELD;
-    int plain_zero = NO_ROW, pivoted_zero = NO_ROW;
+    const int first_row = tile.lane * HELD, last_lane = NAME(last_lane)(work->rows);
     SEGMENT segment = {NAME(same_as_after)(), {NUMBER(0), NUMBER(1), NUMBER(0), NUMBER(0)}};
-    const SPAN apart = {segment.first, segment.first};
-    LINK link = NAME(link_of_span)(apart);
+    LINK link = {0};
+    int *zero_row = &work->zero_row;
+    *zero_row = NO_ROW;
     if (pivots)
-        link = NAME(eliminate_with_pivots)(held, first_row, work->count, work->factors,
-                                           &pivoted_zero);
+        link = NAME(eliminate_with_pivots)(held, first_row, work->count, work->factors, zero_row);
     else
-        segment = NAME(eliminate_plainly)(held, first_row, work->count, work->factors, &plain_zero);
-
-    const SPAN span = REDUCE(segment, &work->reduced, work->rows, &plain_zero, tile);
+        segment = NAME(eliminate_plainly)(held, first_row, work->count, work->factors, zero_row);
+#if METHOD == METHOD_CR
+    NAME(tree_up)(&segment, &link, pivots, last_lane, zero_row, tile);
+    if (tile.lane == 0 && !pivots)
+        link = NAME(link_of_segment)(segment, work->rows, zero_row);
+#else
+    /* Rows of both kinds take both steps, and keep the results of their own. */
+    const LINK plain = NAME(separators_reduce)(segment, &work->separator, work->rows, zero_row, tile);
+    link = pivots ? link : plain;
+    work->team_pivots = WORTH_A_STEP(pivots, tile);
     if (work->team_pivots)
-        link = NAME(link_up)(link, &work->joint_pivots, NAME(last_lane)(work->rows), &pivoted_zero,
-                             tile);
-    work->zero_row = work->count <= 0 ? NO_ROW : pivots ? pivoted_zero : plain_zero;
-    return pivots || !IS_OPEN ? link : NAME(link_of_span)(span);
+        NAME(tree_up)(&segment, &link, true, pivots ? last_lane : -1, zero_row, tile);
+#endif
+    if (work->count <= 0)
+        *zero_row = NO_ROW;
+    return link;
 }
 
-STAGE void NAME(expand)(const WORK *work, JOINT start, JOINT end, VALUE x[HELD], struct tile tile)
+/* Lane 0 has the block's ends. */
+STAGE void NAME(expand)(const WORK *work, ENDS ends, VALUE x[HELD], struct tile tile)
 {
     const bool pivots = work->traits & NEEDS_PIVOTS;
-    const bool refine = !pivots && work->traits & BARELY_DOMINANT;
-    const BOUNDS bounds = DISTRIBUTE(work->reduced, IS_OPEN ? start.left : NUMBER(0),
-                                           IS_OPEN ? end.right : NUMBER(0), work->rows, refine, tile);
+    const int last_lane = NAME(last_lane)(work->rows);
+#if METHOD == METHOD_CR
+    ends = NAME(tree_down)(ends, pivots, last_lane, tile);
+#else
     if (work->team_pivots)
-        NAME(link_down)(&start, &end, work->joint_pivots, NAME(last_lane)(work->rows), tile);
+        ends = NAME(tree_down)(ends, true, pivots ? last_lane : -1, tile);
+    const bool refine = !pivots && work->traits & BARELY_DOMINANT;
+    const ENDS plain = NAME(separators_distribute)(work->separator, ends, last_lane, refine, tile);
+    ends = pivots ? ends : plain;
+#endif
     if (pivots)
-        NAME(substitute_with_pivots)(work->factors, work->count, start, end, x);
+        NAME(substitute_with_pivots)(work->factors, work->count, ends, x);
     else
-        NAME(substitute_plainly)(work->factors, work->count, bounds.before, bounds.last, x);
+        NAME(substitute_plainly)(work->factors, work->count, ends, x);
 }
 
 /* ---- Failure. ---- */
@@ -161,7 +166,7 @@ STAGE void NAME(expand)(const WORK *work, JOINT start, JOINT end, VALUE x[HELD],
 
 STAGE u32 NAME(sum_ballot)(const WORK *work)
 {
-    return work->traits & STARTS_WITH_ZERO_SUM && work->sum_not_zero ? SUM_NOT_ZERO_BALLOT : 0;
+    return work->sum_not_zero ? SUM_NOT_ZERO_BALLOT : 0;
 }
 
 /* Where in a system of `length` rows the block that starts at `first_row` fails, as `enum fault`

@@ -1,7 +1,14 @@
 /* For the methods that take the lanes' last unknowns as a tridiagonal system with a unit diagonal,
  * one relation in each lane. Such a method has a MEMO and two collective functions:
- *   SPAN sweep(RELATION own, MEMO *memo, int last_lane, tile)   the span only if IS_OPEN;
+ *   SPAN sweep(RELATION own, MEMO *memo, int last_lane, tile)   lane 0's span, if IS_OPEN;
  *   VALUE finish(MEMO memo, VALUE before, VALUE after, int last_lane, tile)   the lane's unknown. */
+
+/* A dominant block's first and last unknowns, each related to before and after. */
+#define SPAN struct NAME(span)
+SPAN {
+    RELATION first, last;
+};
+
 #define VALUE_LANES(f) NAME(value_##f)
 #define ITEM VALUE
 #define ITEM_NAME VALUE_LANES
@@ -29,7 +36,9 @@ SEPARATOR {
     MEMO memo;
 };
 
-STAGE SPAN NAME(separators_reduce)(SEGMENT own, SEPARATOR *reduced, int rows, int *zero_row, struct tile tile)
+/* Gives lane 0 the block's link, if IS_OPEN. */
+STAGE LINK NAME(separators_reduce)(SEGMENT own, SEPARATOR *reduced, int rows, int *zero_row,
+                                   struct tile tile)
 {
     const int last_lane = NAME(last_lane)(rows);
     RELATION next = NAME(relation_from_lane)(own.first, (tile.lane + 1) % LANES, tile);
@@ -37,39 +46,42 @@ STAGE SPAN NAME(separators_reduce)(SEGMENT own, SEPARATOR *reduced, int rows, in
         next = NAME(same_as_after)();
     const int unknown = LEAST((tile.lane + 1) * HELD, rows) - 1;
     reduced->own = NAME(separator)(own.last, next, unknown, zero_row);
-    SPAN span = NAME(sweep)(reduced->own, &reduced->memo, last_lane, tile);
-#if IS_OPEN
-    span.first = NAME(reach_right)(NAME(relation_from_lane)(own.first, 0, tile), span.first);
-#endif
-    return span;
+    const SPAN span = NAME(sweep)(reduced->own, &reduced->memo, last_lane, tile);
+    const RELATION first = NAME(reach_right)(own.first, span.first), last = span.last;
+    const LINK link = {{{first.p, NUMBER(1), NUMBER(0), first.q, first.y},
+                        {last.p, NUMBER(0), NUMBER(1), last.q, last.y}}};
+    return link;
 }
 
 /* One step of iterative refinement; elimination within a lane is stable and needs none. Cyclic
  * reduction finds the correction, as it alone stays stable however ill-conditioned the system. */
-STAGE BOUNDS NAME(refined)(BOUNDS bounds, RELATION own, VALUE after, int rows, struct tile tile)
+STAGE ENDS NAME(refined)(ENDS ends, RELATION own, VALUE after, int last_lane, struct tile tile)
 {
-    const VALUE next = NAME(value_from_lane)(bounds.last, (tile.lane + 1) % LANES, tile);
-    const VALUE due =
-        NAME(evaluate)(own, bounds.before, tile.lane < NAME(last_lane)(rows) ? next : after);
-    const SEGMENT residual = {NAME(same_as_after)(),
-                              {own.p, NUMBER(1), own.q, PLUS(due, NEGATED(bounds.last))}};
-    CR_PIVOTS pivots;
+    const VALUE x = ends.end.left;
+    const VALUE next = NAME(value_from_lane)(x, (tile.lane + 1) % LANES, tile);
+    const VALUE due = NAME(evaluate)(own, ends.start.left, tile.lane < last_lane ? next : after);
+    SEGMENT residual = {NAME(same_as_after)(), {own.p, NUMBER(1), own.q, PLUS(due, NEGATED(x))}};
+    LINK unused;
     int ignored; /* A zero pivot shows in the result. */
-    NAME(cr_reduce)(residual, &pivots, rows, &ignored, tile);
-    const BOUNDS change = NAME(cr_distribute)(pivots, NUMBER(0), NUMBER(0), rows, false, tile);
-    const BOUNDS better = {PLUS(bounds.before, change.before), PLUS(bounds.last, change.last)};
-    return better;
+    NAME(tree_up)(&residual, &unused, false, last_lane, &ignored, tile);
+    ENDS change = NAME(lone_ends)(NAME(normalise)(residual.last, 0, &ignored).y);
+    change = NAME(tree_down)(change, false, last_lane, tile);
+    ends.start.left = PLUS(ends.start.left, change.start.left);
+    ends.end.left = PLUS(x, change.end.left);
+    return ends;
 }
 
-STAGE BOUNDS NAME(separators_distribute)(SEPARATOR reduced, VALUE before, VALUE after, int rows,
-                                         bool refine, struct tile tile)
+/* The ends of this lane's segment, from those of the whole in lane 0. */
+STAGE ENDS NAME(separators_distribute)(SEPARATOR reduced, ENDS ends, int last_lane, bool refine,
+                                       struct tile tile)
 {
-    const VALUE x = NAME(finish)(reduced.memo, before, after, NAME(last_lane)(rows), tile);
-    const VALUE previous = NAME(value_from_lane)(x, GREATEST(tile.lane - 1, 0), tile);
-    const BOUNDS bounds = {tile.lane == 0 ? before : previous, x};
-    /* PoCL takes three times as long to build this branch as the step itself. */
-    if (LANES == 1 || (IS_CUDA && !team_any(refine, tile)))
-        return bounds;
-    const BOUNDS better = NAME(refined)(bounds, reduced.own, after, rows, tile);
-    return refine ? better : bounds;
+    const VALUE before = IS_OPEN ? NAME(value_from_lane)(ends.start.left, 0, tile) : NUMBER(0);
+    const VALUE after = IS_OPEN ? NAME(value_from_lane)(ends.end.right, 0, tile) : NUMBER(0);
+    ends.end.left = NAME(finish)(reduced.memo, before, after, last_lane, tile);
+    const VALUE previous = NAME(value_from_lane)(ends.end.left, GREATEST(tile.lane - 1, 0), tile);
+    ends.start.left = tile.lane == 0 ? before : previous;
+    if (LANES == 1 || !WORTH_A_STEP(refine, tile))
+        return ends;
+    const ENDS better = NAME(refined)(ends, reduced.own, after, last_lane, tile);
+    return refine ? better : ends;
 }

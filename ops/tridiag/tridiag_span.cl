@@ -4,6 +4,18 @@
 #define ITEM_NAME SPAN_LANES
 #include "lanes.cl"
 
+/* The item of a lane in the same block of 2 `width` lanes; `prefix` is the ITEM_NAME of lanes.cl. */
+#if IS_CUDA
+#define FROM_BLOCK(prefix, item, source, width, tile)                   \
+    ((width) < NEAR_LANES ? prefix(from_near_lane)(item, source, tile) \
+                          : prefix(from_lane)(item, source, tile))
+#else
+#define FROM_BLOCK(prefix, item, source, width, tile) prefix(from_lane)(item, source, tile)
+#endif
+
+/* The first lane of the upper half of that block. */
+#define MIDDLE_LANE(width, tile) (((tile).lane | (width)) & -(width))
+
 /* Replaces the relation's `before` by `previous`, which shares its `after`. */
 STAGE RELATION NAME(reach_left)(RELATION relation, RELATION previous)
 {

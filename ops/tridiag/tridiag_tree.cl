@@ -1,56 +1,109 @@
-/* Elimination over a binary tree of lanes: neighbouring blocks merge by eliminating the unknowns
- * where they meet, and those are then found from the top down. Every lane of a block computes its
- * merge, and the lane after the boundary keeps the pivot rows.
+/* Elimination over a binary tree of blocks, in scratch. Neighbouring blocks merge by eliminating the
+ * unknowns where they meet, and those are then found from the top down. On segments this is cyclic
+ * reduction; on links it pivots. Each level takes the lowest lanes, so that whole warps sit it out.
  *
- * Include it once for each kind of block, with these defined; it undefines them:
- *   TREE(f)   a name; TREE(merge) and TREE(split) exist;
- *   BLOCK     what is left of a block; PIVOTS, what a merge removes; SIDE, the unknowns of a boundary.
- * Its functions are collective, and need LANES blocks of scratch. */
-#define BLOCK_LANES(f) TREE(block_##f)
-#define SIDE_LANES(f) TREE(side_##f)
+ * The functions are collective. The tree stays in scratch from `tree_up` to `tree_down`, so no other
+ * collective may come between those two. */
+#include "tridiag_block.cl"
 
-#define ITEM BLOCK
-#define ITEM_NAME BLOCK_LANES
-#include "lanes.cl"
-#define ITEM SIDE
-#define ITEM_NAME SIDE_LANES
-#include "lanes.cl"
+#include "tridiag_pivot.cl"
 
-/* Merges the blocks of lanes 0 to `last_lane`. Every lane gets the result. */
-STAGE BLOCK TREE(up)(BLOCK block, PIVOTS *kept, int last_lane, int *zero_row, struct tile tile)
+/* A merge leaves the merged block in its left node and the pivot rows in its right one. */
+#define NODE union NAME(node)
+NODE {
+    SEGMENT segment;
+    RELATION pivot;
+    LINK link;
+    JOINT_PIVOTS joint_pivots;
+    ENDS ends;
+};
+
+/* The gaps keep the nodes of a level in different banks. */
+#define NODE_AT(tile, place) (&SCRATCH(NODE, tile, (place) + (int)((u32)(place) / WARP_THREADS)))
+
+STAGE void NAME(merge_nodes)(SHARED NODE *left, SHARED NODE *right, bool pivots, int unknown,
+                             int *zero_row)
 {
-    NO_UNROLL for (int width = 1; width < LANES; width *= 2) {
-        const BLOCK other = FROM_BLOCK(BLOCK_LANES, block, tile.lane ^ width, width, tile);
-        const int middle = middle_lane(width, tile);
-        const BLOCK right = tile.lane < middle ? other : block;
-        block = tile.lane < middle ? block : other;
-        if (IS_FULL || middle <= last_lane) {
-            PIVOTS pivots;
-            block = TREE(merge)(block, right, &pivots, middle * HELD - 1, zero_row);
-            if (tile.lane == middle)
-                *kept = pivots;
-        }
-    }
-    return block;
-}
-
-/* Narrows the boundaries of the whole to those of this lane's block. */
-STAGE void TREE(down)(SIDE *left, SIDE *right, PIVOTS kept, int last_lane, struct tile tile)
-{
-    NO_UNROLL for (int width = LANES / 2; width > 0; width /= 2) {
-        const int middle = middle_lane(width, tile);
-        const SIDE found =
-            FROM_BLOCK(SIDE_LANES, TREE(split)(kept, *left, *right), middle, width, tile);
-        if (tile.lane >= middle)
-            *left = found;
-        else if (IS_FULL || middle <= last_lane)
-            *right = found;
+    if (pivots) {
+        JOINT_PIVOTS joint_pivots;
+        left->link = NAME(link_merge)(left->link, right->link, &joint_pivots, unknown, zero_row);
+        right->joint_pivots = joint_pivots;
+    } else {
+        const SEGMENT earlier = left->segment, later = right->segment;
+        const RELATION pivot = NAME(separator)(earlier.last, later.first, unknown, zero_row);
+        left->segment.first = NAME(reach_right)(earlier.first, pivot);
+        left->segment.last = NAME(absorb)(later.last, pivot);
+        right->pivot = pivot;
     }
 }
 
-#undef BLOCK_LANES
-#undef SIDE_LANES
-#undef TREE
-#undef BLOCK
-#undef PIVOTS
-#undef SIDE
+STAGE void NAME(split_node)(SHARED NODE *left, SHARED NODE *right, bool pivots)
+{
+    if (pivots) {
+        const ENDS ends = left->ends;
+        const JOINT joint = NAME(link_split)(right->joint_pivots, ends);
+        left->ends.end = right->ends.start = joint;
+        right->ends.end = ends.end;
+    } else {
+        const VALUE last = left->ends.end.left;
+        const VALUE middle = NAME(evaluate)(right->pivot, left->ends.start.left, last);
+        left->ends.end.left = right->ends.start.left = middle;
+        right->ends.end.left = last;
+    }
+}
+
+/* Merges nodes `base` to `base + last`, of at most `most`, into the first. */
+STAGE void NAME(merge_levels)(int base, int last, int most, bool pivots, int *zero_row,
+                              struct tile tile)
+{
+    NO_UNROLL for (int width = 1; width < most; width *= 2) {
+        const int left = 2 * width * tile.lane, right = left + width;
+        BARRIER();
+        if (right <= last)
+            NAME(merge_nodes)(NODE_AT(tile, base + left), NODE_AT(tile, base + right), pivots,
+                              right * HELD - 1, zero_row);
+    }
+}
+
+/* Gives each of those nodes its ends, from those that lane 0 has put in the first. */
+STAGE void NAME(split_levels)(int base, int last, int most, bool pivots, struct tile tile)
+{
+    NO_UNROLL for (int width = most / 2; width > 0; width /= 2) {
+        const int left = 2 * width * tile.lane, right = left + width;
+        if (right <= last)
+            NAME(split_node)(NODE_AT(tile, base + left), NODE_AT(tile, base + right), pivots);
+        BARRIER();
+    }
+}
+
+/* Merges the links, or else the segments, of lanes 0 to `last_lane` into that of lane 0. */
+STAGE void NAME(tree_up)(SEGMENT *segment, LINK *link, bool pivots, int last_lane, int *zero_row,
+                         struct tile tile)
+{
+#if LANES > 1
+    SHARED NODE *own = NODE_AT(tile, tile.lane);
+    BARRIER();
+    if (pivots)
+        own->link = *link;
+    else
+        own->segment = *segment;
+    NAME(merge_levels)(0, last_lane, LANES, pivots, zero_row, tile);
+    if (tile.lane == 0 && pivots)
+        *link = own->link;
+    else if (tile.lane == 0)
+        *segment = own->segment;
+#endif
+}
+
+/* The ends of this lane's block, from those of the whole in lane 0. */
+STAGE ENDS NAME(tree_down)(ENDS ends, bool pivots, int last_lane, struct tile tile)
+{
+#if LANES > 1
+    SHARED NODE *own = NODE_AT(tile, tile.lane);
+    if (tile.lane == 0)
+        own->ends = ends;
+    NAME(split_levels)(0, last_lane, LANES, pivots, tile);
+    ends = own->ends;
+#endif
+    return ends;
+}

@@ -1,4 +1,4 @@
-/* Votes among the lanes of a row, and the steps of trees over them. */
+/* Votes among the lanes of a row. */
 #ifndef GPUOPS_TRIDIAG_VOTE
 #define GPUOPS_TRIDIAG_VOTE
 
@@ -32,21 +32,10 @@ STAGE u32 row_vote(u32 ballot, enum vote vote, SHARED u32 *tally, struct tile ti
 #endif
 }
 
+/* Whether the team should take a collective step that only flagged rows need. PoCL takes several
+ * times as long to build a branch around barriers as to build the step. */
+#define WORTH_A_STEP(flag, tile) (!IS_CUDA || team_any(flag, tile))
+
 #define ROW_VOTE(ballot, vote, tile) row_vote(ballot, vote, &SCRATCH(u32, tile, 0), tile)
-
-/* The item of a lane in the same block of 2 `width` lanes; `prefix` is the ITEM_NAME of lanes.cl. */
-#if IS_CUDA
-#define FROM_BLOCK(prefix, item, source, width, tile)                   \
-    ((width) < NEAR_LANES ? prefix(from_near_lane)(item, source, tile) \
-                          : prefix(from_lane)(item, source, tile))
-#else
-#define FROM_BLOCK(prefix, item, source, width, tile) prefix(from_lane)(item, source, tile)
-#endif
-
-/* The first lane of the upper half of that block. */
-STAGE int middle_lane(int width, struct tile tile)
-{
-    return (tile.lane | width) & -width;
-}
 
 #endif

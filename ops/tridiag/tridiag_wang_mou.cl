@@ -5,9 +5,9 @@
 STAGE SPAN NAME(sweep)(RELATION own, MEMO *memo, int last_lane, struct tile tile)
 {
     SPAN span = {own, own};
-    NO_UNROLL for (int width = 1; width < LANES; width *= 2) {
+    UNROLL for (int width = 1; width < LANES; width *= 2) {
         const SPAN other = FROM_BLOCK(SPAN_LANES, span, tile.lane ^ width, width, tile);
-        const int middle = middle_lane(width, tile);
+        const int middle = MIDDLE_LANE(width, tile);
         const SPAN right = tile.lane < middle ? other : span;
         span = tile.lane < middle ? span : other;
         if (IS_FULL || middle <= last_lane) {
