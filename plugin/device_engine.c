@@ -123,11 +123,38 @@ static gpuops_status enqueue_step(struct device_runner *runner, const struct ste
     return backend->gemm(&queue, launch->gemm, matrices, error);
 }
 
+/* The body has been enqueued once. In a timed run, one span stands for the rest. */
+static gpuops_status repeat_until_done(struct device_runner *runner, const struct step *step,
+                                       uint64_t *launches, struct error *error)
+{
+    const struct backend *backend = backend_of(runner);
+    const struct launch *launch = step->launch;
+    int32_t *remaining = (int32_t *)runner->remaining.pinned.data;
+    const struct address host = {.buffer = remaining, .on_host = true};
+    const struct address count = {step->bindings[0]->buffer,
+                                  step->bindings[0]->offset + launch->arguments.items[0].number,
+                                  false};
+    int made = launch->body;
+    do {
+        for (; made < launch->times * launch->body; made++, ++*launches)
+            TRY(backend->launch(&runner->queue, &step[made % launch->body - launch->body].dispatch,
+                                error));
+        TRY(backend->copy(&runner->queue, host, count, sizeof *remaining, error));
+        TRY(backend->wait(&runner->queue, error));
+        made = 0;
+    } while (*remaining);
+    if (!runner->common.timing)
+        return GPUOPS_OK;
+    const struct queue timed = queue_for(runner, runner->queue, launch->name, GPUOPS_SPAN_LAUNCH);
+    return backend->copy(&timed, host, count, sizeof *remaining, error);
+}
+
 static gpuops_status launch_steps(struct device_runner *runner, int first, int end,
                                   uint64_t *launches, struct error *error)
 {
     for (const struct step *step = runner->steps + first; step < runner->steps + end; step++) {
-        TRY(enqueue_step(runner, step, error));
+        TRY(step->launch->kind == LAUNCH_UNTIL ? repeat_until_done(runner, step, launches, error)
+                                               : enqueue_step(runner, step, error));
         *launches += launch_does_work(step->launch);
     }
     return GPUOPS_OK;
@@ -177,6 +204,21 @@ static gpuops_status enqueue_run(struct device_runner *runner, const struct call
     return GPUOPS_OK;
 }
 
+static gpuops_status read_spans(struct device_runner *runner, struct error *error)
+{
+    gpuops_span *spans = runner->common.spans;
+    for (int i = 0; i < runner->common.span_count; i++) {
+        TRY(backend_of(runner)->stamp_read(runner->queue.device, runner->stamps, &runner->stamps[i],
+                                           &spans[i], error));
+        /* A repeat is stamped only at its end. */
+        for (int j = 0; runner->common.plan->schedule->waits && j < runner->step_count; j++)
+            if (runner->steps[j].launch->kind == LAUNCH_UNTIL &&
+                runner->steps[j].launch->name == spans[i].name)
+                spans[i].start_microseconds = spans[i - 1].end_microseconds;
+    }
+    return GPUOPS_OK;
+}
+
 static gpuops_status finish(struct device_runner *runner, const struct call *call,
                             struct error *error)
 {
@@ -190,9 +232,8 @@ static gpuops_status finish(struct device_runner *runner, const struct call *cal
                           (struct address){.buffer = runner->status.buffer}, status_bytes(schedule),
                           error));
     TRY(settle(runner, error));
-    for (int i = 0; common->timing && i < common->span_count; i++)
-        TRY(backend->stamp_read(runner->queue.device, runner->stamps, &runner->stamps[i],
-                                &common->spans[i], error));
+    if (common->timing)
+        TRY(read_spans(runner, error));
     for (int i = 0; codes && i < schedule->fallible.count; i++) {
         if (codes[i] == GPUOPS_NO_FAILURE)
             continue;

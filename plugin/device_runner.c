@@ -100,6 +100,7 @@ static gpuops_status get_memory(struct device_runner *runner, struct error *erro
     TRY(device_buffer(device, status_bytes(schedule), NULL, UINT8_MAX, &runner->status.buffer,
                       error));
     TRY(pin(device, status_bytes(schedule), &runner->status, error));
+    TRY(pin(device, schedule->waits ? sizeof(int32_t) : 0, &runner->remaining, error));
     for (int i = 0; i < plan->slot_count; i++) {
         if (!plan->slots[i].staged)
             continue;
@@ -194,6 +195,7 @@ void device_runner_close(gpuops_runner *common)
         release(device, &runner->workspace);
     release(device, &runner->kept);
     release(device, &runner->status);
+    release(device, &runner->remaining);
     backend->queue_close(&runner->queue);
     backend->leave(device, switched);
 }

@@ -29,6 +29,7 @@ struct device_runner {
     void **marks;
     struct binding *tensors; /* For each slot. */
     struct binding workspace, kept, tables, status;
+    struct binding remaining; /* Only pinned memory: where LAUNCH_UNTIL reads its count. */
     int step_count, stamp_count;
     struct step *steps; /* The prepare steps come first. */
     struct stamp *stamps;

@@ -36,12 +36,13 @@ struct argument {
     int64_t number; /* The number, or a buffer's offset from the start of its storage. */
 };
 
-/* Only whole ops on CUDA have any but the first. */
+/* Only whole ops have any but the first. */
 enum launch_kind {
     LAUNCH_KERNEL,
     LAUNCH_GEMM, /* Its arguments are the buffers a, b and c. */
     LAUNCH_MARK,
     LAUNCH_WAIT,
+    LAUNCH_UNTIL, /* Its argument is an i32; see `add_repeat`. */
 };
 
 struct launch {
@@ -50,6 +51,8 @@ struct launch {
     int queue;
     int mark; /* From 1. */
     const gpuops_gemm *gemm;
+    int body, times; /* LAUNCH_UNTIL makes the `body` launches before it, `times` times a look. */
+    bool repeated;   /* It is one of those. */
     int kernel;
     int64_t groups; /* From 1 to 2^31 - 1. */
     LIST(struct argument) arguments;
@@ -62,6 +65,7 @@ struct schedule {
     LIST(struct kernel) kernels; /* All different. */
     LIST(struct launch) prepare, run;
     int mark_count;
+    bool waits; /* It has a LAUNCH_UNTIL. */
     int64_t workspace_bytes, kept_bytes;
     const void *tables;
     int64_t table_bytes;
@@ -109,5 +113,7 @@ void steps_add_launch(gpuops_steps *steps, const gpuops_launch *launch);
 void steps_add_gemm(gpuops_steps *steps, const gpuops_gemm *gemm);
 int32_t steps_add_mark(gpuops_steps *steps);
 void steps_add_wait(gpuops_steps *steps, int32_t mark);
+void steps_add_repeat(gpuops_steps *steps, int32_t launches, int32_t times,
+                      gpuops_argument remaining);
 
 #endif

@@ -78,7 +78,7 @@ static void add_step(struct whole *whole, struct launch launch, const char *what
         *started |= 1U << steps->queue;
     if (!require(whole, !steps->queue || *started >> steps->queue & 1,
                  "must start a side queue with `add_wait`") ||
-        !(steps->target->cuda || launch_does_work(&launch)))
+        (!steps->target->cuda && (launch.kind == LAUNCH_MARK || launch.kind == LAUNCH_WAIT)))
         return;
     launch.name = arena_format(whole->scheduler->arena, "%s: %s", whole->name, what);
     launch.queue = steps->target->cuda ? steps->queue : 0;
@@ -141,6 +141,26 @@ void steps_add_wait(gpuops_steps *steps, int32_t mark)
     if (mark && require(whole, mark > 0 && mark <= whole->scheduler->schedule->mark_count,
                         "waits for a mark that it has not set"))
         add_step(whole, (struct launch){.kind = LAUNCH_WAIT, .mark = mark}, "wait");
+}
+
+void steps_add_repeat(gpuops_steps *steps, int32_t launches, int32_t times,
+                      gpuops_argument remaining)
+{
+    struct whole *whole = whole_of(steps);
+    const int listed = whole->launches[steps->prepare].count;
+    if (!require(whole, !steps->target->cuda, "needs `add_repeat`, which only OpenCL has") ||
+        !require(whole, launches > 0 && launches <= listed && times > 0 && remaining.buffer,
+                 "repeats launches that it has not listed, or has no count to look at"))
+        return;
+    for (int i = listed - launches; i < listed; i++) {
+        struct launch *launch = &whole->launches[steps->prepare].items[i];
+        require(whole, launch->kind == LAUNCH_KERNEL, "nests its repeats");
+        launch->repeated = true;
+    }
+    struct launch step = {.kind = LAUNCH_UNTIL, .body = launches, .times = times};
+    add_argument(whole, &step, remaining);
+    add_step(whole, step, "repeat");
+    whole->scheduler->schedule->waits = true;
 }
 
 static void join_queues(struct whole *whole, bool prepare)

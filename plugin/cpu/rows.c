@@ -18,7 +18,7 @@ struct row_port {
     struct place place; /* Without a buffer if the port is not bound. */
     struct axes along, across;
     int64_t length;
-    bool packed;
+    bool packed, common;
     int64_t scratch_offset;
 };
 
@@ -105,10 +105,11 @@ static uint64_t run_block(const struct work *work, int64_t task, const struct me
         const struct row_port *port = &plan->ports[i];
         if (!port->place.buffer)
             continue;
-        char *const in_place = rows_in_place(port, memory, rows.first);
+        const gpuops_rows *own = port->common ? &(gpuops_rows){.count = 1} : &rows;
+        char *const in_place = rows_in_place(port, memory, own->first);
         char *const data = in_place ? in_place : scratch + port->scratch_offset;
         if (i < input_count && !in_place)
-            copy_rows(port, memory, &rows, data, true);
+            copy_rows(port, memory, own, data, true);
         if (i < input_count)
             rows.inputs[i] = data;
         else
@@ -149,7 +150,7 @@ static struct row_port describe_port(const gpuops_port *seen, const struct value
 {
     struct row_port port = {place_broadcast(places[value->id], &value->shape, &seen->shape),
                             .along = {1, {1}, {0}}, .across = {1, {1}, {0}},
-                            .length = gpuops_row_length(seen)};
+                            .length = gpuops_row_length(seen), .common = seen->common};
     for (int axis = seen->shape.rank - 1; axis >= 0; axis--) {
         const bool in_row = axis >= seen->row_axis && axis < seen->row_axis + seen->row_rank;
         add_outer_axis(in_row ? &port.along : &port.across, seen->shape.extents[axis],
@@ -172,7 +173,7 @@ static int64_t describe_ports(struct rows_work *plan, const struct place *places
         if (!value)
             continue;
         plan->ports[i] = describe_port(seen, value, places);
-        plan->row_count = gpuops_row_count(seen);
+        plan->row_count = gpuops_row_count(node->seen.outputs);
         longest = greatest(longest, plan->ports[i].length);
     }
     return longest;
@@ -195,7 +196,8 @@ static int64_t place_in_scratch(struct rows_work *plan, int64_t bytes)
         if (!port->place.buffer || (port->packed && port->place.buffer->area >= AREA_WORKSPACE))
             continue;
         port->scratch_offset = round_up(bytes, SCRATCH_ALIGNMENT);
-        bytes = port->scratch_offset + plan->block_rows * port->length * port->place.bytes;
+        const int64_t rows = port->common ? 1 : plan->block_rows;
+        bytes = port->scratch_offset + rows * port->length * port->place.bytes;
     }
     return bytes;
 }

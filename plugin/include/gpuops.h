@@ -211,7 +211,9 @@ typedef struct gpuops_api {
     gpuops_error *(*graph_parse)(gpuops_context *context, const char *text, size_t length,
                                  const char *name, gpuops_graph **graph);
     void (*graph_release)(gpuops_graph *graph);
-    /* {"inputs": [{"name", "dtype"?, "shape"?, "constant"}], "outputs": [name]}, as declared. */
+    /* {"inputs": [{"name", "dtype"?, "shape"?, "constant"}], "outputs": [name]}, as declared.
+     * A sparse matrix "A" is three inputs, "A.indptr", "A.indices" and "A.values", each of which
+     * also has "matrix": "A". */
     gpuops_error *(*graph_describe)(const gpuops_graph *graph, char **json);
     /* Works out every shape and type without touching the device. `options` may be NULL. */
     gpuops_error *(*graph_infer)(const gpuops_graph *graph, const gpuops_plan_options *options,
@@ -238,7 +240,8 @@ typedef struct gpuops_api {
     /* Enqueues one run. `inputs` and `outputs` are arrays in the order of the plan's signature, and
      * must match it; an output may overlap no other tensor. With device tensors and host scalars
      * alone it neither compiles, allocates nor waits, so a CUDA graph can capture it. Host inputs
-     * are read before it returns; host outputs must stay valid until `runner_wait` fills them. */
+     * are read before it returns; host outputs must stay valid until `runner_wait` fills them. On
+     * OpenCL, launches that `plan_explain` calls repeated are waited for. */
     gpuops_error *(*runner_run)(gpuops_runner *runner, const gpuops_tensor *inputs,
                                 const gpuops_tensor *outputs);
     /* Waits for the runs so far, then reports and clears the first numerical failure among them. */

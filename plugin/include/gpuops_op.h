@@ -88,6 +88,9 @@ typedef struct gpuops_port {
     /* Row ops: a row is these adjacent axes, flattened (none: one value a row). The other axes,
      * flattened, number the rows, and every port has as many rows. */
     int32_t row_axis, row_rank;
+    /* An input that is one row, which goes with every row of the other ports: a sparse matrix's
+     * arrays, say. `execute` gets it once. On a device the node must expand or be whole. */
+    bool common;
 } gpuops_port;
 
 typedef struct gpuops_services gpuops_services;
@@ -368,6 +371,10 @@ struct gpuops_services {
     int32_t (*add_mark)(gpuops_steps *steps);
     /* The present queue waits for a mark of the same phase. A mark of 0 is no wait. */
     void (*add_wait)(gpuops_steps *steps, int32_t mark);
+    /* OpenCL only. The last `launches` launches are made `times` times, and as often again while
+     * the i32 at `remaining` is not 0. The run waits for the device each time that it looks. */
+    void (*add_repeat)(gpuops_steps *steps, int32_t launches, int32_t times,
+                       gpuops_argument remaining);
 };
 
 /* `infer` is required. The rest are for row ops: `execute` unless the op is internal and only

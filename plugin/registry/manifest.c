@@ -65,19 +65,48 @@ static gpuops_status read_dtypes(struct site site, const struct json *list, uint
     return *dtypes ? GPUOPS_OK : REFUSE_AT(site, "\"dtypes\" is empty");
 }
 
+const char *const csr_part_names[CSR_PARTS] = {"indptr", "indices", "values"};
+
+gpuops_status read_format(struct site site, const struct json *object, bool *csr)
+{
+    const char *formats[] = {"dense", "csr"};
+    const struct json *format = json_member(object, "format");
+    int position = 0;
+    if (format)
+        TRY(read_choice(site, format, "format", (struct names){formats, COUNT_OF(formats)},
+                        &position));
+    *csr = position;
+    return GPUOPS_OK;
+}
+
+static gpuops_status read_port(struct site site, const struct json *port, struct ports *ports)
+{
+    const char *name = member_text(port, "name");
+    bool csr = false;
+    TRY(read_format(site, port, &csr));
+    for (int part = csr ? 0 : CSR_VALUES; part < CSR_PARTS; part++) {
+        const int i = ports->names.count;
+        if (i == GPUOPS_MAX_STAGE_PORTS)
+            return REFUSE_AT(site, "an op has at most %d inputs and as many outputs", i);
+        TRY(add_name(site, &ports->names,
+                     csr ? arena_format(site.arena, "%s_%s", name, csr_part_names[part]) : name));
+        ports->dtypes[i] = 1U << GPUOPS_I32 | 1U << GPUOPS_I64;
+        if (part == CSR_VALUES)
+            TRY(read_dtypes(site, json_member(port, "dtypes"), &ports->dtypes[i]));
+        ports->optional[i] = member_is_true(port, "optional");
+        ports->matrices[i] = csr ? name : NULL;
+    }
+    ports->list |= member_is_true(port, "list");
+    return GPUOPS_OK;
+}
+
 static gpuops_status read_ports(struct site site, const struct json *list,
                                 const struct field *fields, struct ports *ports)
 {
-    if (list->count > GPUOPS_MAX_STAGE_PORTS)
-        return REFUSE_AT(site, "an op has at most %d %s", GPUOPS_MAX_STAGE_PORTS, list->key);
     for (int i = 0; i < list->count; i++) {
-        const struct json *port = &list->items[i];
         const struct site within = site_within(site, "%s[%d]", list->key, i);
-        TRY(check_fields(within, port, fields));
-        TRY(add_name(within, &ports->names, member_text(port, "name")));
-        TRY(read_dtypes(within, json_member(port, "dtypes"), &ports->dtypes[i]));
-        ports->optional[i] = member_is_true(port, "optional");
-        ports->list |= member_is_true(port, "list");
+        TRY(check_fields(within, &list->items[i], fields));
+        TRY(read_port(within, &list->items[i], ports));
     }
     return GPUOPS_OK;
 }
@@ -160,7 +189,8 @@ static gpuops_status read_interface(struct site site, struct manifest *manifest)
 {
     static const struct field input_fields[] = {
         {"name", A_STRING | REQUIRED}, {"description", A_STRING}, {"optional", A_BOOLEAN},
-        {"list", A_BOOLEAN},           {"dtypes", A_LIST},        {0},
+        {"list", A_BOOLEAN},           {"dtypes", A_LIST},        {"format", A_STRING},
+        {0},
     };
     static const struct field output_fields[] = {
         {"name", A_STRING | REQUIRED}, {"description", A_STRING}, {"optional", A_BOOLEAN}, {0}};

@@ -10,7 +10,8 @@ static const char head[] =
     "  '$schema': {'type': 'string'}, 'comment': {}, 'gpuops': {'const': 1},\n"
     "  'inputs': {'type': 'object', 'properties': {'comment': {}}, 'additionalProperties': {\n"
     "   'type': 'object', 'additionalProperties': false, 'properties': {'comment': {},\n"
-    "    'dtype': {'$ref': '#/definitions/dtype'}, 'constant': {'type': 'boolean'},\n"
+    "    'dtype': {'$ref': '#/definitions/dtype'}, 'format': {'enum': ['dense', 'csr']},\n"
+    "    'constant': {'enum': [true, false, 'pattern']},\n"
     "    'shape': {'type': 'array', 'items': {'type': ['integer', 'string'], 'minimum': 0}}}}},\n"
     "  'dims': {'type': 'object', 'properties': {'comment': {}},\n"
     "   'additionalProperties': {'type': ['integer', 'string']}},\n"
@@ -19,7 +20,11 @@ static const char head[] =
     "   'uniqueItems': true},\n"
     "  'fp_contract': {'enum': ['fast', 'on', 'off'], 'default': 'fast'},\n"
     "  'fast_math': {'type': 'boolean', 'default': false}},\n"
-    " 'definitions': {\n";
+    " 'definitions': {\n"
+    "  'matrix': {'type': ['string', 'object'], 'required': ['indptr', 'indices', 'values'],\n"
+    "   'additionalProperties': false, 'properties': {'comment': {}, 'indptr': {'type': "
+    "'string'},\n"
+    "    'indices': {'type': 'string'}, 'values': {'type': 'string'}}},\n";
 
 static const char terms[] =
     "'type': ['integer', 'string', 'array'], 'items': {'type': ['integer', 'string']}";
@@ -64,7 +69,7 @@ static int count_required(const struct ports *ports, int first)
 {
     int count = 0;
     for (int i = first; i < ports->names.count; i++)
-        count += !ports->optional[i];
+        count += !ports->optional[i] && public_port_name(ports, i);
     return count;
 }
 
@@ -78,11 +83,13 @@ static void add_ports(struct text *json, const char *key, const struct ports *po
         add(json, "%s, ", tensors);
     add(json, "{'type': 'object', 'additionalProperties': false, 'properties': {'comment': {}");
     for (int i = 0; i < ports->names.count; i++)
-        add(json, ", '%s': %s", ports->names.items[i], tensors);
+        if (public_port_name(ports, i))
+            add(json, ", '%s': %s", public_port_name(ports, i),
+                ports->matrices[i] ? "{'$ref': '#/definitions/matrix'}" : tensors);
     add(json, "}, 'required': [");
     for (int i = 0, listed = 0; i < ports->names.count; i++)
-        if (!ports->optional[i])
-            add(json, "%s'%s'", listed++ ? ", " : "", ports->names.items[i]);
+        if (!ports->optional[i] && public_port_name(ports, i))
+            add(json, "%s'%s'", listed++ ? ", " : "", public_port_name(ports, i));
     add(json, "]}]}");
 }
 

@@ -24,6 +24,8 @@ static void whole_step_as_text(const struct step *step, struct text *text)
     else
         text_add(text, "; kernel %d, %" PRId64 " groups of %d threads", launch->kernel,
                  launch->groups, step->kernel->threads);
+    if (launch->repeated)
+        text_add(text, "; repeated until done, so the run waits for the device");
     if (launch->queue)
         text_add(text, "; on side queue %d", launch->queue);
     text_add(text, "\n");
@@ -95,6 +97,8 @@ static void step_as_json(const struct step *step, struct text *text)
         text_add(text, ", \"reason\": \"%s\"}", step->cuts.items[i].reason);
     }
     text_add(text, "]");
+    if (step->launch && step->launch->repeated)
+        text_add(text, ", \"repeated\": true");
     if (step->kernel) {
         const struct tiling *tiling = &step->launch->group->tiling;
         text_add(text,

@@ -123,6 +123,9 @@ static gpuops_status read_bound_input(struct site site, const struct declared_in
 static gpuops_status read_unbound_input(struct site site, const struct inference *inference,
                                         const struct declared_input *input, struct value *value)
 {
+    if (input->matrix)
+        return REFUSE_AT(site, "its length is not known; bind the sparse matrix %s",
+                         json_quote(site.arena, input->matrix));
     if (!input->json_shape)
         return REFUSE_AT(site, "its shape is not known; bind a tensor, or declare a \"shape\"");
     value->dtype = input->dtype ? input->dtype : GPUOPS_F32;

@@ -14,6 +14,8 @@ struct declared_input {
     const struct json *json_shape; /* NULL if it takes any shape. */
     struct setting shape;          /* A term that is not an integer is one dimension name. */
     bool constant;
+    const char *matrix;      /* The sparse matrix that it is part of, or NULL. */
+    const struct term *rows; /* For the indptr of one with a "shape". */
 };
 
 struct dimension {

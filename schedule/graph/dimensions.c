@@ -79,9 +79,24 @@ static gpuops_status refuse_shape(struct site site, const struct declared_input 
                      shape_text(site.arena, shape), text_string(&declared));
 }
 
+static gpuops_status size_from_indptr(struct sizing *sizing, const struct declared_input *input,
+                                      int64_t rows)
+{
+    const struct site site = site_at(sizing->graph, input->place);
+    if (input->rows->syntax)
+        return fix_size(site, sizing, syntax_name(input->rows->syntax, 0), rows,
+                        arena_format(site.arena, "the rows of %s", input->matrix));
+    if (input->rows->integer != rows)
+        return REFUSE_AT(site, "the matrix has %" PRId64 " rows, but the graph declares %" PRId64,
+                         rows, input->rows->integer);
+    return GPUOPS_OK;
+}
+
 gpuops_status size_from_shape(struct sizing *sizing, const struct declared_input *input,
                               const gpuops_shape *shape)
 {
+    if (input->rows)
+        return size_from_indptr(sizing, input, greatest(shape_elements(shape) - 1, 0));
     if (!input->json_shape)
         return GPUOPS_OK;
     const struct site site = site_at(sizing->graph, input->place);

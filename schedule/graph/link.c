@@ -131,9 +131,17 @@ static gpuops_status link_node(struct site site, struct linking *linking,
 {
     const struct manifest *manifest = node->op->manifest;
     site.place = needs->place = node->place;
-    for (int port = 0; port < node->inputs.count; port++)
-        if (node->inputs.items[port])
-            TRY(link_tensor(site, linking, node->inputs.items[port], needs));
+    for (int port = 0; port < node->inputs.count; port++) {
+        const char *name = node->inputs.items[port];
+        const char *matrix = manifest->inputs.list ? NULL : manifest->inputs.matrices[port];
+        if (name && matrix && !table_find_name(&linking->writers, name))
+            return REFUSE_AT(site,
+                             "port %s takes a sparse matrix, but there is no tensor %s; declare "
+                             "an input with \"format\": \"csr\"",
+                             matrix, json_quote(site.arena, name));
+        if (name)
+            TRY(link_tensor(site, linking, name, needs));
+    }
     for (int i = 0; i < manifest->parameter_names.count; i++) {
         const struct setting *setting = node->settings[i];
         if (!setting)

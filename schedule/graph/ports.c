@@ -117,7 +117,7 @@ static gpuops_status check_rows(const struct node *node, const char *name, const
         port->row_rank > port->shape.rank - port->row_axis)
         return REFUSE_AT(node_site(node), "%s put the rows of port %s outside its %d axes",
                          node->op->name, name, port->shape.rank);
-    const int64_t rows = gpuops_row_count(&node->seen.outputs[0]);
+    const int64_t rows = port->common ? 1 : gpuops_row_count(&node->seen.outputs[0]);
     if (gpuops_row_count(port) != rows)
         return REFUSE_AT(node_site(node), "%s gave port %s %" PRId64 " rows, but port %s %" PRId64,
                          node->op->name, name, gpuops_row_count(port), node->op->output_names[0],

@@ -43,10 +43,31 @@ static gpuops_status read_input_shape(struct site site, struct graph *graph,
     return GPUOPS_OK;
 }
 
+/* Adds an input for each part. */
+static gpuops_status add_matrix(struct site site, struct graph *graph,
+                                const struct declared_input *matrix, bool constant_pattern)
+{
+    if (matrix->json_shape && (matrix->shape.ellipsis || matrix->shape.terms.count != 2))
+        return REFUSE_AT(site, "the shape of a sparse matrix is [rows, columns]");
+    for (int part = 0; part < CSR_PARTS; part++) {
+        const struct declared_input input = {
+            .name = arena_format(site.arena, "%s.%s", matrix->name, csr_part_names[part]),
+            .place = arena_format(site.arena, "%s.%s", site.place, csr_part_names[part]),
+            .dtype = part == CSR_VALUES ? matrix->dtype : GPUOPS_NO_DTYPE,
+            .constant = matrix->constant || (constant_pattern && part != CSR_VALUES),
+            .matrix = matrix->name,
+            .rows = part == CSR_INDPTR ? matrix->shape.terms.items : NULL,
+        };
+        APPEND(site.arena, graph->inputs, input);
+    }
+    return GPUOPS_OK;
+}
+
 static gpuops_status read_input(struct site site, struct graph *graph, const struct json *json)
 {
     static const struct field fields[] = {
-        {"dtype", A_STRING}, {"shape", A_LIST}, {"constant", A_BOOLEAN}, {0}};
+        {"dtype", A_STRING}, {"shape", A_LIST}, {"constant", A_BOOLEAN | A_STRING},
+        {"format", A_STRING}, {0}};
     struct declared_input input = {.json_shape = json_member(json, "shape"),
                                    .constant = member_is_true(json, "constant")};
     TRY(read_name(site, &(struct json){.type = JSON_STRING, .text = json->key},
@@ -59,6 +80,17 @@ static gpuops_status read_input(struct site site, struct graph *graph, const str
         TRY(read_dtype(site, dtype, &input.dtype));
     if (input.json_shape)
         TRY(read_input_shape(site, graph, &input));
+    bool csr = false;
+    TRY(read_format(site, json, &csr));
+    const struct json *constant = json_member(json, "constant");
+    const bool pattern = constant && constant->type == JSON_STRING;
+    if (pattern && (!csr || strcmp(constant->text, "pattern") != 0))
+        return REFUSE_AT(site,
+                         "\"constant\" is %s; write true or false, or \"pattern\" beside "
+                         "\"format\": \"csr\"",
+                         json_quote(site.arena, constant->text));
+    if (csr)
+        return add_matrix(site, graph, &input, pattern);
     APPEND(site.arena, graph->inputs, input);
     return GPUOPS_OK;
 }
@@ -164,6 +196,10 @@ void graph_write_ports(const struct graph *graph, struct text *json)
         json_write_string(json, input->name);
         if (input->dtype)
             text_add(json, ", \"dtype\": \"%s\"", dtype_info(input->dtype)->name);
+        if (input->matrix) {
+            text_add(json, ", \"matrix\": ");
+            json_write_string(json, input->matrix);
+        }
         if (input->json_shape) {
             text_add(json, ", \"shape\": ");
             json_write(json, input->json_shape);

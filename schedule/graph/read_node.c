@@ -34,11 +34,33 @@ static gpuops_status read_op(struct site site, const struct registry *registry, 
     return REFUSE_UNKNOWN(site, "op", name->text, "the ops are", names);
 }
 
-/* Binds one port, or all the places of a list. */
+/* A matrix's name, or an object that names a tensor for each part. */
+static gpuops_status read_matrix(struct site site, const struct json *json, const char *what,
+                                 const char **tensors)
+{
+    static const struct field fields[] = {{"indptr", A_STRING | REQUIRED},
+                                          {"indices", A_STRING | REQUIRED},
+                                          {"values", A_STRING | REQUIRED},
+                                          {0}};
+    const bool by_part = json->type == JSON_OBJECT;
+    if (by_part)
+        TRY(check_fields(site_within(site, "%s", json->key), json, fields));
+    for (int part = 0; part < CSR_PARTS; part++) {
+        const char *name = csr_part_names[part];
+        TRY(read_name(site, by_part ? json_member(json, name) : json, what, &tensors[part]));
+        if (!by_part)
+            tensors[part] = arena_format(site.arena, "%s.%s", tensors[part], name);
+    }
+    return GPUOPS_OK;
+}
+
+/* Binds one port, or all the places of a list or a matrix. */
 static gpuops_status read_port(struct site site, const struct json *json, const struct ports *ports,
                                int port, struct names *tensors)
 {
     const char *what = json_quote(site.arena, json->key);
+    if (ports->matrices[port])
+        return read_matrix(site, json, what, &tensors->items[port]);
     if (!ports->list)
         return read_name(site, json, what, &tensors->items[port]);
     TRY(check_type(site, json, what, A_LIST));
@@ -64,19 +86,26 @@ static gpuops_status read_ports(struct site site, const struct declared_node *no
                              : "; it reads the tensors that its expression names");
     if (json && json->type != JSON_OBJECT)
         TRY(read_port(site, json, ports, 0, tensors));
+    struct names known = {0};
+    int places[GPUOPS_MAX_STAGE_PORTS] = {0};
+    for (int port = 0; port < ports->names.count; port++)
+        if (public_port_name(ports, port)) {
+            places[known.count] = port;
+            APPEND(site.arena, known, public_port_name(ports, port));
+        }
     for (int i = 0; json && json->type == JSON_OBJECT && i < json->count; i++) {
         const struct json *member = &json->items[i];
-        const int port = name_position(ports->names, member->key);
-        if (port >= 0)
-            TRY(read_port(site, member, ports, port, tensors));
+        const int position = name_position(known, member->key);
+        if (position >= 0)
+            TRY(read_port(site, member, ports, places[position], tensors));
         else if (!is_comment(member))
             return REFUSE_UNKNOWN(site, "port", member->key,
-                                  arena_format(site.arena, "\"%s\" takes", key), ports->names);
+                                  arena_format(site.arena, "\"%s\" takes", key), known);
     }
     for (int port = 0; port < ports->names.count; port++)
         if (!tensors->items[port] && !ports->optional[port])
             return REFUSE_AT(site, "port %s has no tensor; write \"%s\": {\"%s\": ...}",
-                             ports->names.items[port], key, ports->names.items[port]);
+                             public_port_name(ports, port), key, public_port_name(ports, port));
     return GPUOPS_OK;
 }
 

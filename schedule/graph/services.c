@@ -201,4 +201,5 @@ const gpuops_services node_services = {
     .add_gemm = steps_add_gemm,
     .add_mark = steps_add_mark,
     .add_wait = steps_add_wait,
+    .add_repeat = steps_add_repeat,
 };
