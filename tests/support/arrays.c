@@ -27,12 +27,17 @@ gpuops_tensor host_tensor(const struct array *array)
                            .shape = (int64_t *)array->shape.extents};
 }
 
-struct array array_like(const char *name, const gpuops_tensor *tensor)
+gpuops_shape shape_like(const gpuops_tensor *tensor)
 {
     gpuops_shape shape = {tensor->ndim, {0}};
     for (int axis = 0; axis < shape.rank; axis++)
         shape.extents[axis] = tensor->shape[axis];
-    return zero_array(test_format("%s", name), dtype_of_element(tensor->dtype), shape);
+    return shape;
+}
+
+struct array array_like(const char *name, const gpuops_tensor *tensor)
+{
+    return zero_array(test_format("%s", name), dtype_of_element(tensor->dtype), shape_like(tensor));
 }
 
 int64_t array_elements(const struct array *array)

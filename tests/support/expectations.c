@@ -3,6 +3,27 @@
 
 #include <cjson/cJSON.h>
 
+struct explained {
+    gpuops_format format;
+    const char *text;
+};
+
+static void keep_explanation(const gpuops_plan *plan, void *argument)
+{
+    struct explained *explained = argument;
+    char *text;
+    assert_ok(test_api()->plan_explain(plan, explained->format, &text));
+    explained->text = test_format("%s", text);
+    test_api()->text_release(text);
+}
+
+const char *explain_trial(const struct trial *trial, gpuops_format format)
+{
+    struct explained explained = {format, ""};
+    assert_ok(inspect_trial("sm_90", trial, keep_explanation, &explained));
+    return explained.text;
+}
+
 int count_launches(const struct trial *trial)
 {
     cJSON *explanation = cJSON_Parse(explain_trial(trial, GPUOPS_EXPLAIN_JSON));

@@ -64,6 +64,7 @@ struct array weak_real(const char *name, double value);
 struct array weak_integer(const char *name, int64_t value);
 struct array with_strides(struct array array, const int64_t *strides);
 
+gpuops_shape shape_like(const gpuops_tensor *tensor);
 int64_t array_elements(const struct array *array);
 double _Complex array_get(const struct array *array, int64_t index);
 void array_set(struct array *array, int64_t index, double _Complex value);
@@ -105,7 +106,11 @@ struct outcome run_trial(const char *device, const struct trial *trial);
 struct outcome run_reference(const struct trial *trial);
 const struct array *output_named(const struct outcome *outcome, const char *name);
 
-/* Plans for "sm_90" without compiling. The inputs' `data` may be NULL. */
+/* Plans for a device or a target without compiling, and shows the plan to `inspect`. The inputs'
+ * `data` may be NULL. */
+gpuops_error *inspect_trial(const char *device, const struct trial *trial,
+                            void (*inspect)(const gpuops_plan *, void *), void *argument);
+/* These two plan for "sm_90" in that way. */
 const char *explain_trial(const struct trial *trial, gpuops_format format);
 int count_launches(const struct trial *trial);
 

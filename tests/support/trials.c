@@ -81,7 +81,8 @@ static gpuops_error *bind_outputs(struct session *session, gpuops_memory memory)
         if (!placed)
             continue;
         struct array *array = test_allocate(sizeof *array);
-        *array = array_like(signature->outputs[i].name, &signature->outputs[i].tensor);
+        const gpuops_tensor *tensor = &signature->outputs[i].tensor;
+        *array = (struct array){placed->name, dtype_of_element(tensor->dtype), shape_like(tensor)};
         bind(session, array, placed, memory);
     }
     test_api()->signature_release(signature);
@@ -298,14 +299,14 @@ struct outcome run_reference(const struct trial *trial)
     return expect_success(try_with_flags("cpu", trial, GPUOPS_PLAN_REFERENCE), "the reference");
 }
 
-const char *explain_trial(const struct trial *trial, gpuops_format format)
+gpuops_error *inspect_trial(const char *device, const struct trial *trial,
+                            void (*inspect)(const gpuops_plan *, void *), void *argument)
 {
-    struct session session = {trial, shared_context("cpu", trial->op_path, NULL)};
-    assert_ok(plan_trial(&session, "sm_90", GPUOPS_PLAN_NO_COMPILE));
-    char *text;
-    assert_ok(test_api()->plan_explain(session.plan, format, &text));
-    const char *kept = test_format("%s", text);
-    test_api()->text_release(text);
+    const char *target = strncmp(device, "sm_", 3) ? NULL : device;
+    struct session session = {trial, shared_context(target ? "cpu" : device, trial->op_path, NULL)};
+    gpuops_error *error = plan_trial(&session, target, GPUOPS_PLAN_NO_COMPILE);
+    if (!error)
+        inspect(session.plan, argument);
     close_session(&session);
-    return kept;
+    return error;
 }
