@@ -183,8 +183,6 @@ void tile_elements(struct scheduler *scheduler, struct group *group)
         frame = run_frame(&scheduler->algebra, group, &walk, strip / WARP_THREADS * tiling->lanes);
     }
     tiling->resident = tuned(scheduler, "resident", 1);
-    for (int i = 0; i < group->tasks.count; i++) {
-        group->tasks.items[i]->sinks->frame = frame;
-        trace_task(scheduler, group->tasks.items[i]);
-    }
+    for (int i = 0; i < group->tasks.count; i++)
+        trace_store(scheduler, group->tasks.items[i], &frame);
 }

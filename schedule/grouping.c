@@ -28,8 +28,6 @@ static void propose_member(struct scheduler *scheduler, struct proposal *proposa
     APPEND(scheduler->arena, proposal->members, group);
     for (int i = 0; i < group->tasks.count; i++)
         APPEND(scheduler->arena, proposal->merged.tasks, group->tasks.items[i]);
-    for (int i = 0; i < group->dependents.count; i++)
-        APPEND(scheduler->arena, proposal->merged.dependents, group->dependents.items[i]);
     proposal->merged.has_stage |= group->has_stage;
     proposal->merged.row_count = group->row_count;
 }
@@ -76,9 +74,15 @@ static void accept(struct scheduler *scheduler, const struct proposal *proposal,
         group = proposal->members.items[0];
     else
         APPEND(scheduler->arena, scheduler->groups, group);
-    for (int i = 1; i < proposal->members.count; i++)
-        *proposal->members.items[i] = (struct group){0};
-    *group = proposal->merged;
+    struct group merged = proposal->merged;
+    merged.dependents = group->dependents;
+    for (int i = 1; i < proposal->members.count; i++) {
+        struct group *member = proposal->members.items[i];
+        for (int j = 0; j < member->dependents.count; j++)
+            APPEND(scheduler->arena, merged.dependents, member->dependents.items[j]);
+        *member = (struct group){0};
+    }
+    *group = merged;
     for (int i = 0; i < group->tasks.count; i++)
         group->tasks.items[i]->group = group;
     for (int i = 0; i < task->loads.count; i++) {
@@ -111,8 +115,7 @@ static bool borrow_frame(struct scheduler *scheduler, struct task *store, const 
 {
     for (int i = 0; i < other->sink_count; i++)
         if (other->sinks[i].value && shapes_equal(&other->sinks[i].shape, &store->sinks->shape)) {
-            store->sinks->frame = other->sinks[i].frame;
-            trace_task(scheduler, store);
+            trace_store(scheduler, store, &other->sinks[i].frame);
             return true;
         }
     return false;
@@ -148,10 +151,8 @@ static gpuops_status place_unattached(struct scheduler *scheduler, struct task *
     if (scheduler->fuse && last && last->tasks.count && !last->has_stage &&
         join_neighbour(scheduler, task, last->tasks.items[0]))
         return GPUOPS_OK;
-    if (!task->node) {
-        task->sinks->frame = axis_frame(&scheduler->algebra, &task->sinks->shape);
-        trace_task(scheduler, task);
-    }
+    if (!task->node)
+        trace_store(scheduler, task, NULL);
     struct proposal proposal = {0};
     struct group *member;
     propose_task(scheduler, &proposal, task);
@@ -242,8 +243,7 @@ static const char *fit_frame(struct scheduler *scheduler, struct task *store,
     if (!solve_frame(&scheduler->algebra, &store->sinks->shape, (*tile)->row,
                      group_of_tile(scheduler, *tile)->row_count, &frame))
         return "its view mixes or repeats rows";
-    store->sinks->frame = frame;
-    trace_task(scheduler, store);
+    trace_store(scheduler, store, &frame);
     return NULL;
 }
 
@@ -283,9 +283,10 @@ static const char *join_stages(struct scheduler *scheduler, struct task *task,
 static gpuops_status place_task(struct scheduler *scheduler, struct task *task)
 {
     for (;;) {
-        if (!task->node)
-            task->sinks->frame = axis_frame(&scheduler->algebra, &task->sinks->shape);
-        trace_task(scheduler, task);
+        if (task->node)
+            trace_task(scheduler, task);
+        else
+            trace_store(scheduler, task, NULL);
         if (!task->tiles.count)
             return place_unattached(scheduler, task);
         const struct read *tile = NULL;

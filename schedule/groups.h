@@ -81,6 +81,8 @@ struct task {
     LIST(const struct node *) nodes;
     int read_count;
     int64_t index_size;
+    struct table reached_sources; /* Of views, from a store's own axes. */
+    bool reframed;                /* A store's frame is no longer those. */
 
     gpuops_stage stage; /* Set with the group's tiling. */
 };
@@ -196,6 +198,8 @@ struct task *new_store(struct scheduler *scheduler, const struct value *value, i
 struct task *new_stage(struct scheduler *scheduler, const struct node *node);
 /* Builds the reads of the task's sinks, at their frames. */
 void trace_task(struct scheduler *scheduler, struct task *task);
+/* The same for a store, at a frame that it keeps. NULL is its own axes, and must come first. */
+void trace_store(struct scheduler *scheduler, struct task *store, const struct frame *frame);
 /* Where a store writes, in elements. */
 const struct index *store_address(struct scheduler *scheduler, const struct task *store);
 /* Host tensors are addressed in their row-major copies. */

@@ -27,6 +27,7 @@ static const struct read *intern(struct scheduler *scheduler, const struct read 
     struct text key = {.arena = scheduler->arena};
     const void *const fields[] = {read->value, read->guard, read->address, read->row};
     const size_t operand_bytes = (size_t)read->operand_count * sizeof(void *);
+    text_add_bytes(&key, (const char *)&read->kind, sizeof read->kind);
     text_add_bytes(&key, (const char *)fields, sizeof fields);
     text_add_bytes(&key, (const char *)read->axes, sizeof read->axes);
     if (read->operands)
@@ -171,6 +172,17 @@ static const struct read *trace_source(struct tracer *tracer, const struct reque
     return trace(tracer, &next);
 }
 
+/* Another frame bounds its indices more loosely than the store's own axes do. It must not reach a
+ * source that they ruled out, since the kernel may have no way to get at that. */
+static bool may_reach(struct tracer *tracer, const gpuops_view_source *source)
+{
+    struct task *task = tracer->task;
+    if (task->reframed)
+        return table_find(&task->reached_sources, &source, sizeof(void *));
+    table_put(tracer->scheduler->arena, &task->reached_sources, &source, sizeof(void *), task);
+    return true;
+}
+
 static const struct read *trace_view(struct tracer *tracer, const struct request *request)
 {
     const gpuops_view *view = &request->value->producer->view;
@@ -189,10 +201,10 @@ static const struct read *trace_view(struct tracer *tracer, const struct request
         const int64_t extent = source->end - source->begin;
         const struct guard *condition = guard_range(tracer->algebra, NULL, inside, extent);
         const struct guard *guard = guard_range(tracer->algebra, request->guard, inside, extent);
+        if ((condition && condition->never) || !may_reach(tracer, source))
+            continue;
         if (guard == request->guard)
             return trace_source(tracer, request, source, guard);
-        if (condition->never)
-            continue;
         choice.conditions[choice.operand_count] = condition;
         choice.operands[choice.operand_count++] = trace_source(tracer, request, source, guard);
     }
@@ -259,6 +271,15 @@ void trace_task(struct scheduler *scheduler, struct task *task)
     }
     if (task->node)
         APPEND(scheduler->arena, task->nodes, task->node);
+}
+
+void trace_store(struct scheduler *scheduler, struct task *store, const struct frame *frame)
+{
+    store->reframed = frame;
+    if (!frame)
+        store->reached_sources = (struct table){0};
+    store->sinks->frame = frame ? *frame : axis_frame(&scheduler->algebra, &store->sinks->shape);
+    trace_task(scheduler, store);
 }
 
 struct task *new_store(struct scheduler *scheduler, const struct value *value, int output)

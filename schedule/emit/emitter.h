@@ -49,6 +49,7 @@ struct emitter {
     struct table known; /* Whatever has been written already and can be used again. */
     LIST(struct instance *) instances;
     const char *in_scratch; /* The array that the last exchange left there, or NULL. */
+    int64_t scratch_length; /* Of its rows there: a slice has the same array. */
     struct padding padding;
     struct text functions, parameters, pointers, body;
     /* A task's loads all come before its other work, so that they are in flight together. */

@@ -34,10 +34,12 @@ static int bank_cycles(const struct tiling *tiling, const struct index *address,
         int depths[BANKS] = {0}, deepest = 0;
         for (int i = 0; i < WARP_THREADS / words; i++) {
             const int thread = first + i;
+            const int row = tiling->across ? thread % tiling->rows : thread / tiling->lanes;
             const int64_t values[VARIABLE_COUNT] = {
+                [VARIABLE_ROW] = row,
                 [VARIABLE_THREAD] = thread,
                 [VARIABLE_LANE] = tiling->across ? thread / tiling->rows : thread % tiling->lanes,
-                [VARIABLE_TEAM_ROW] = tiling->across ? thread % tiling->rows : thread / tiling->lanes};
+                [VARIABLE_TEAM_ROW] = row};
             seen[i] = index_evaluate(address, values) * element_bytes / BANK_BYTES;
             bool repeated = false;
             for (int j = 0; j < i; j++)
@@ -131,8 +133,9 @@ struct array exchange(struct emitter *emitter, gpuops_dtype dtype, struct array 
     struct site reader = {pointer, dtype, .shared = true,
                           .address = place_of(emitter, origin, from.length), .guard = origin.guard};
     struct text *work = &emitter->work;
-    if (emitter->in_scratch != source.name) {
+    if (emitter->in_scratch != source.name || emitter->scratch_length != from.length) {
         emitter->in_scratch = source.name;
+        emitter->scratch_length = from.length;
         emitter->padding = choose_padding(emitter, writer, from, reader, to);
         writer.address = padded(emitter, writer.address, emitter->padding);
         emitter->team_bytes =

@@ -44,16 +44,6 @@ static struct array lengthen(struct emitter *emitter, gpuops_dtype dtype, struct
     return result;
 }
 
-/* The row of the team that a tile read takes from; see `rows_to_share`. */
-static const struct index *source_row(struct emitter *emitter, const struct read *read)
-{
-    struct algebra *algebra = emitter->algebra;
-    const int rows = emitter->tiling->rows;
-    const struct index *own = index_variable(algebra, VARIABLE_TEAM_ROW, rows);
-    return index_substitute(algebra, index_remainder(algebra, read->row, rows),
-                            &(struct substitution){.of[VARIABLE_ROW] = own});
-}
-
 static struct array take_tile(struct emitter *emitter, const struct read *read, struct spread spread)
 {
     const struct spread from = result_spread(emitter, read->value);
@@ -65,17 +55,19 @@ static struct array take_tile(struct emitter *emitter, const struct read *read, 
     const int lanes = emitter->tiling->lanes;
     const bool keeps_row = read_keeps_row(read);
     const bool lone = from.length == 1 && spread.length == 1 && !spread.every_lane;
-    if (keeps_row && (source.uniform || lone))
+    if (keeps_row && source.uniform)
         return source;
-    if (read_is_in_place(read) && (from.run == spread.run || lanes == 1)) {
+    if ((keeps_row && lone) || (read_is_in_place(read) && (from.run == spread.run || lanes == 1))) {
         const int64_t slots = held_slots(from.length, lanes, from.run);
         return slots < held_slots(spread.length, lanes, spread.run)
                    ? lengthen(emitter, dtype, source, slots, spread)
                    : source;
     }
+    /* `rows_to_share` has put the row that it takes from in the same team. */
+    const struct index *team_row =
+        keeps_row ? NULL : index_remainder(emitter->algebra, read->row, emitter->tiling->rows);
     return exchange(emitter, dtype, source, from, spread,
-                    (struct origin){keeps_row ? NULL : source_row(emitter, read), read->address,
-                                    read->guard});
+                    (struct origin){team_row, read->address, read->guard});
 }
 
 static const char *slot_text(struct emitter *emitter, struct array array)
