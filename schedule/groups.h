@@ -94,6 +94,7 @@ struct tiling {
     int store_run; /* The layout of stores that no stage decides. */
     /* The row that comes at each place in the order of launch, if that is not the row's number. */
     const struct index *row_order;
+    gpuops_cluster cluster;
 };
 
 struct group {

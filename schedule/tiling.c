@@ -3,6 +3,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     MULTIPROCESSOR_REGISTERS = 65536,
@@ -166,11 +167,24 @@ static bool describe_stage(const struct scheduler *scheduler, const struct node 
            !(stage->ordered && tiling->row_order);
 }
 
+/* Takes on the stage's cluster, unless the kernel has another. */
+static bool join_cluster(struct tiling *tiling, gpuops_cluster cluster)
+{
+    if (!cluster.groups)
+        return true;
+    if (tiling->cluster.groups)
+        return !memcmp(&cluster, &tiling->cluster, sizeof cluster);
+    tiling->cluster = cluster;
+    tiling->row_order = NULL;
+    return true;
+}
+
 /* Asks each stage for the candidate's lanes. NULL if all accept. */
 static const char *describe_stages(struct scheduler *scheduler, const struct group *group,
                                    struct candidate *candidate)
 {
     const int lanes = candidate->tiling.lanes;
+    bool ordered = false;
     for (int i = 0; i < group->tasks.count; i++) {
         const struct task *task = group->tasks.items[i];
         gpuops_stage *stage = &candidate->stages[i];
@@ -178,6 +192,10 @@ static const char *describe_stages(struct scheduler *scheduler, const struct gro
         if (task->node) {
             if (!describe_stage(scheduler, task->node, &candidate->tiling, stage))
                 return "no number of threads to a row suits every stage";
+            ordered |= stage->ordered;
+            if (!join_cluster(&candidate->tiling, stage->cluster) ||
+                (ordered && candidate->tiling.cluster.groups))
+                return "its stages need their groups arranged in different ways";
             candidate->cost += stage->cost;
             registers += stage->registers;
         } else if (task->sinks->read->kind != READ_TILE || !read_is_in_place(task->sinks->read)) {
@@ -209,7 +227,12 @@ static const char *fit_rows(struct scheduler *scheduler, const struct group *gro
 {
     struct tiling *tiling = &candidate->tiling;
     const gpuops_target *target = scheduler->target;
-    const int least_rows = (int)greatest(WARP_THREADS / tiling->lanes, shared_rows);
+    int least_rows = (int)greatest(WARP_THREADS / tiling->lanes, shared_rows);
+    if (tiling->cluster.groups) {
+        if (least_rows > tiling->cluster.rows)
+            return "rows that it reads together lie in different groups of a cluster";
+        wanted_rows = least_rows = tiling->cluster.rows;
+    }
     const int64_t most_threads =
         least(target->max_threads, MULTIPROCESSOR_REGISTERS / greatest(candidate->registers, 1));
     tiling->rows = (int)greatest(least(wanted_rows, target->max_threads), least_rows);
@@ -219,7 +242,9 @@ static const char *fit_rows(struct scheduler *scheduler, const struct group *gro
         const int64_t room =
             (target->max_shared_bytes - VECTOR_BYTES) / greatest(candidate->team_bytes, 1);
         tiling->teams = (int)graph_tuning(scheduler->graph, "teams", WARP_TEAMS);
-        tiling->teams = threads > WARP_THREADS ? 1 : (int)greatest(least(tiling->teams, room), 1);
+        tiling->teams = threads > WARP_THREADS || tiling->cluster.groups
+                            ? 1
+                            : (int)greatest(least(tiling->teams, room), 1);
         if (room && threads <= most_threads)
             return NULL;
         if (tiling->rows <= least_rows)

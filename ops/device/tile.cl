@@ -88,6 +88,13 @@ STAGE struct tile make_tile(i64 group, i64 row_count, SHARED u8 *shared, int tea
     return tile;
 }
 
+/* Renumbers groups so that the `size` adjacent ones of a cluster lie `stride` apart. */
+STAGE u32 clustered_group(u32 size, u32 stride)
+{
+    const u32 cluster = (u32)GROUP_NUMBER / size, rank = (u32)GROUP_NUMBER % size;
+    return (cluster / stride * size + rank) * stride + cluster % stride;
+}
+
 #if IS_CUDA
 /* Numbers groups in the order in which they start. `counter` lasts from run to run. */
 STAGE u32 take_ticket(u64 *counter, u32 *epoch, u8 *shared)

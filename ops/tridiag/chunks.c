@@ -50,6 +50,12 @@ static bool tile_chunks(const gpuops_node *node, gpuops_stage *stage)
     stage->outputs[CHUNK_LINK].run = LINK_VALUES;
     stage->outputs[CHUNK_SOLUTION] = stage->inputs[RHS];
     stage->outputs[CHUNK_INFO].every_lane = true;
+    const struct systems *systems = node->state;
+    const int32_t rows = (int32_t)node->services->integer(node, "cluster_rows");
+    if (rows > 0) {
+        stage->cluster = (gpuops_cluster){(int32_t)systems->chunks, rows, systems->inner};
+        tridiag_ask_for_scratch(node, stage, stage->lanes + stage->cluster.groups + 1);
+    }
     /* Both passes must round alike, and so take the same lanes. */
     return stage->lanes == node->services->integer(node, "lanes");
 }
@@ -58,6 +64,11 @@ static void configure_chunks(gpuops_node *node, gpuops_stage *stage)
 {
     const struct systems *systems = node->state;
     configure_records(node, stage);
+    int leaves = 1;
+    while (leaves < stage->cluster.groups)
+        leaves *= 2;
+    node->services->define(stage, "CLUSTER_CHUNKS", "%d", stage->cluster.groups);
+    node->services->define(stage, "CLUSTER_LEAVES", "%d", leaves);
     node->services->define(stage, "IS_PERIODIC", "%d", systems->periodic);
     tridiag_configure_rows(node, stage, true, node->services->integer(node, "reports"));
 }
@@ -100,7 +111,7 @@ static bool tile_links(const gpuops_node *node, gpuops_stage *stage)
     stage->function = "tridiag_links";
     stage->inputs[LINKS].run = stage->outputs[MERGED_LINK].run = LINK_VALUES;
     stage->inputs[AROUND].run = stage->outputs[LINK_ENDS].run = ENDS_VALUES;
-    tridiag_ask_for_scratch(node, stage);
+    tridiag_ask_for_scratch(node, stage, stage->lanes);
     stage->registers = 10 * systems->type->bytes + 16;
     stage->cost = 1;
     return stage->lanes >= links_in_chunk(node) && stage->lanes < 2 * links_in_chunk(node);

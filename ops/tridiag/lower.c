@@ -1,5 +1,6 @@
-/* Systems too long for one tile. A first pass condenses each chunk of rows to a link, the links are
- * solved (by chunks again, if they are many), and a second pass solves each chunk between its ends. */
+/* Systems too long for one tile are cut into chunks. Where a cluster can hold them all it solves them
+ * in one pass. Otherwise a first pass condenses each chunk to a link, the links are solved (by chunks
+ * again, if they are many), and a second pass solves each chunk between its ends. */
 #include "ops/tridiag/tridiag.h"
 
 #include <inttypes.h>
@@ -12,7 +13,9 @@ struct partition {
     const struct systems *systems;
     gpuops_shape shape; /* Of the systems, with room for one more axis. */
     int32_t axis;
-    int64_t most_links; /* In a chunk of links. */
+    int64_t lanes, held;  /* Of a chunk of rows. */
+    int64_t cluster_rows; /* Systems side by side in a cluster; 0 for two passes. */
+    int64_t most_links;   /* In a chunk of links. */
 };
 
 static int64_t divide_up(int64_t dividend, int64_t divisor)
@@ -88,7 +91,7 @@ static gpuops_status solve_links(const struct partition *partition, int64_t coun
     return reshape(node, "ends", "ends", shape_text(partition, count, ENDS_VALUES));
 }
 
-static gpuops_status add_pass(const struct partition *partition, int64_t lanes, const char *ends,
+static gpuops_status add_pass(const struct partition *partition, const char *ends,
                               const char *outputs)
 {
     gpuops_node *node = partition->node;
@@ -96,8 +99,9 @@ static gpuops_status add_pass(const struct partition *partition, int64_t lanes, 
         node,
         "{'op': 'tridiag_chunks', 'in': {'lower': 'a', 'diag': 'b', 'upper': 'c', 'rhs': 'd'%s}, "
         "'out': {%s}, 'inherit': true, 'axis': %d, 'length': %" PRId64 ", 'lanes': %" PRId64
-        ", 'reports': %s}",
-        ends, outputs, partition->axis + 1, partition->systems->length, lanes,
+        ", 'cluster_rows': %" PRId64 ", 'reports': %s}",
+        ends, outputs, partition->axis + 1, partition->systems->length, partition->lanes,
+        partition->cluster_rows,
         node->outputs[INFO].bound ? "false" : "true");
 }
 
@@ -108,18 +112,22 @@ static gpuops_status write_output(gpuops_node *node, const char *from, const cha
     return reshape(node, from, to, node->services->list_text(node, &node->outputs[port].shape));
 }
 
-static gpuops_status partition_systems(const struct partition *partition, int64_t lanes,
-                                       int64_t held)
+static gpuops_status partition_systems(const struct partition *partition)
 {
     static const char *const ports[] = {"lower", "diag", "upper", "rhs"};
     static const char *const chunked[] = {"a", "b", "c", "d"};
     gpuops_node *node = partition->node;
-    const int64_t length = partition->systems->length, chunk_length = lanes * held;
+    const int64_t length = partition->systems->length;
+    const int64_t chunk_length = partition->lanes * partition->held;
+    const bool two_passes = partition->cluster_rows == 0;
     for (int port = 0; port < COEFFICIENT_PORTS; port++)
         GPUOPS_TRY(cut(partition, ports[port], chunked[port], length, chunk_length));
-    GPUOPS_TRY(add_pass(partition, lanes, "", "'link': 'link'"));
-    GPUOPS_TRY(solve_links(partition, divide_up(length, chunk_length)));
-    GPUOPS_TRY(add_pass(partition, lanes, ", 'ends': 'ends'", "'x': 'solution', 'info': 'fault'"));
+    if (two_passes) {
+        GPUOPS_TRY(add_pass(partition, "", "'link': 'link'"));
+        GPUOPS_TRY(solve_links(partition, divide_up(length, chunk_length)));
+    }
+    GPUOPS_TRY(add_pass(partition, two_passes ? ", 'ends': 'ends'" : "",
+                        "'x': 'solution', 'info': 'fault'"));
     GPUOPS_TRY(join(partition, "solution", length, chunk_length));
     GPUOPS_TRY(write_output(node, "solution", "x", SOLUTION));
     GPUOPS_TRY(node->services->expand(node,
@@ -140,30 +148,58 @@ static int64_t tuned_power(const gpuops_node *node, const char *name, int64_t us
     return power;
 }
 
+static int64_t most_in_cluster(const gpuops_target *target)
+{
+    return target->architecture < 90 ? 1 : target->architecture <= 100 ? 16 : 8;
+}
+
+/* Takes a cluster if one can hold a system, with as many side by side as fit. */
+static void plan_cluster(struct partition *partition, const gpuops_target *target)
+{
+    const gpuops_node *node = partition->node;
+    const struct systems *systems = partition->systems;
+    const int bytes = systems->type->bytes;
+    const int64_t most_groups = tuned_power(node, "tridiag_cluster", 16, 1, most_in_cluster(target));
+    const int64_t threads = tuned_power(node, "tridiag_threads", 256, 64, 512);
+    int64_t rows = systems->inner == 1 ? 1 : tuned_power(node, "tridiag_rows", 64 / bytes, 2, 32);
+    for (; rows > 0; rows /= 2) {
+        const int64_t lanes = threads / rows;
+        const int64_t chunks = divide_up(systems->length, lanes * partition->held);
+        if (systems->inner % rows == 0 && chunks > 1 && chunks <= most_groups && chunks <= 2 * lanes) {
+            partition->lanes = lanes;
+            partition->cluster_rows = rows;
+            return;
+        }
+        if (rows * bytes <= SECTOR_BYTES)
+            return;
+    }
+}
+
 gpuops_status tridiag_lower(gpuops_node *node, const gpuops_target *target)
 {
     const struct systems *systems = node->state;
     const int bytes = systems->type->bytes;
     const bool strided = systems->inner * bytes >= SECTOR_BYTES;
-    const int64_t held = tuned_power(node, "tridiag_held", LANE_BYTES / bytes, 4, 16);
     const int64_t most_lanes = target->max_threads < 512 ? target->max_threads : 512;
-    /* One row more, for the spectrum of a real transform. */
-    const int64_t longest = most_lanes * LANE_BYTES / bytes / (strided ? 4 : 1) + 1;
-    if (systems->length <= node->services->tuning(node, "tridiag_longest", longest))
-        return GPUOPS_OK;
-
     struct partition partition = {
         .node = node,
         .systems = systems,
         .shape = node->inputs[RHS].shape,
         .axis = systems->axis,
+        .lanes = tuned_power(node, "tridiag_lanes", strided ? 8 : 128, 1, most_lanes),
+        .held = tuned_power(node, "tridiag_held", LANE_BYTES / bytes, 4, 16),
         .most_links = tuned_power(node, "tridiag_links", strided ? 32 : 128, 2, most_lanes / 2),
     };
+    /* One row more, for the spectrum of a real transform. */
+    const int64_t longest = (strided ? most_lanes * LANE_BYTES / SECTOR_BYTES
+                                     : most_lanes * LANE_BYTES / bytes) + 1;
+    if (systems->length <= node->services->tuning(node, "tridiag_longest", longest))
+        return GPUOPS_OK;
     if (partition.shape.rank == GPUOPS_MAX_RANK) {
         const int64_t outer = gpuops_extent_product(&partition.shape, 0, systems->axis);
         partition.shape = (gpuops_shape){3, {outer, systems->length, systems->inner}};
         partition.axis = 1;
     }
-    const int64_t lanes = tuned_power(node, "tridiag_lanes", strided ? 16 : 128, 1, most_lanes);
-    return partition_systems(&partition, lanes, held);
+    plan_cluster(&partition, target);
+    return partition_systems(&partition);
 }

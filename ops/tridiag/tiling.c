@@ -4,7 +4,6 @@
 #include <math.h>
 #include <string.h>
 
-enum { NODE_VALUES = 11 };
 enum { MOST_HELD = 32, VECTOR_BYTES = 16, GROUP_REGISTERS = 65536, SPARE_REGISTERS = 16 };
 
 /* Whole vectors where the row has them, so that lanes can load their own. */
@@ -33,13 +32,12 @@ static double cost_of(int64_t held, int lanes, int bytes)
     return 1 + between_lanes + (words > 18 ? 0.03 * (words - 18) : 0);
 }
 
-void tridiag_ask_for_scratch(const gpuops_node *node, gpuops_stage *stage)
+void tridiag_ask_for_scratch(const gpuops_node *node, gpuops_stage *stage, int nodes)
 {
     const struct systems *systems = node->state;
-    /* The nodes of tridiag_tree.cl, and their gaps. */
-    const int nodes = stage->lanes == 1 ? 0 : stage->lanes + (stage->lanes - 1) / 32;
+    const int gaps = (nodes - 1) / 32;
     stage->scratch_element_bytes = NODE_VALUES * systems->type->bytes;
-    stage->scratch_bytes = (int64_t)nodes * stage->scratch_element_bytes;
+    stage->scratch_bytes = nodes == 1 ? 0 : (int64_t)(nodes + gaps) * stage->scratch_element_bytes;
 }
 
 bool tridiag_tile_rows(const gpuops_node *node, gpuops_stage *stage)
@@ -53,7 +51,7 @@ bool tridiag_tile_rows(const gpuops_node *node, gpuops_stage *stage)
         return false;
     for (int port = 0; port < COEFFICIENT_PORTS; port++)
         stage->inputs[port].run = (int32_t)held;
-    tridiag_ask_for_scratch(node, stage);
+    tridiag_ask_for_scratch(node, stage, stage->lanes);
     stage->registers = registers_needed(held, stage->lanes, bytes);
     const double idle_share = 1 - (double)length / (double)(held * stage->lanes);
     stage->cost = cost_of(held, stage->lanes, bytes) + 0.2 * idle_share;
@@ -69,6 +67,7 @@ void tridiag_configure_numbers(gpuops_node *node, gpuops_stage *stage, int held)
     services->define(stage, "REAL", "%s", real->name);
     services->define(stage, "REAL_BYTES", "%d", real->bytes);
     services->define(stage, "IS_COMPLEX", "%d", systems->type->kind == GPUOPS_KIND_COMPLEX);
+    services->define(stage, "NODE_VALUES", "%d", NODE_VALUES);
     services->define(stage, "HELD", "%d", held);
     services->define(stage, "IS_FULL", "%d",
                      systems->length == systems->chunks * held * stage->lanes);

@@ -8,8 +8,8 @@
 enum { LOWER, DIAG, UPPER, RHS, COEFFICIENT_PORTS };
 enum { SOLUTION, INFO };
 
-/* The lengths of the records in tridiag_records.cl. */
-enum { LINK_VALUES = 11, ENDS_VALUES = 5 };
+/* The lengths of the records in tridiag_records.cl, and of the nodes in tridiag_tree.cl. */
+enum { LINK_VALUES = 11, ENDS_VALUES = 5, NODE_VALUES = 11 };
 
 /* A system of n rows fails at a place: the row of a zero pivot, or n plus one of these. The failure
  * code is the system's number times n + FAULT_KINDS, plus that place. */
@@ -42,8 +42,8 @@ gpuops_status tridiag_lower(gpuops_node *node, const gpuops_target *target);
 /* The tiling of the coefficients, for `tridiag` and `tridiag_chunks`. */
 bool tridiag_tile_rows(const gpuops_node *node, gpuops_stage *stage);
 void tridiag_configure_rows(gpuops_node *node, gpuops_stage *stage, bool open, bool reports);
-/* What every stage needs: scratch, and macros for `held` rows or links in a lane. */
-void tridiag_ask_for_scratch(const gpuops_node *node, gpuops_stage *stage);
+/* What every stage needs: scratch for the nodes of its trees, and macros for `held` rows or links in a lane. */
+void tridiag_ask_for_scratch(const gpuops_node *node, gpuops_stage *stage, int nodes);
 void tridiag_configure_numbers(gpuops_node *node, gpuops_stage *stage, int held);
 
 #endif

@@ -13,8 +13,10 @@ STAGE void NAME(tridiag_links)(const VALUE links[], const VALUE around[], VALUE 
     LINK own;
     UNROLL for (int j = 0; j < LINK_VALUES - 1; j++)
         own.equations[j / 5][j % 5] = links[j];
-    const u32 traits = HAS_AROUND ? NAME(read_traits)(around[ENDS_VALUES - 1], 1, tile)
-                                  : NAME(read_traits)(links[LINK_VALUES - 1], count, tile);
+    u32 traits = tile.lane < count ? TRAITS_OF(links, LINK_VALUES) : 0;
+    if (HAS_AROUND && tile.lane == 0)
+        traits |= TRAITS_OF(around, ENDS_VALUES);
+    traits = ROW_VOTE(traits, VOTE_UNION, tile);
     SEGMENT unused;
     int ignored; /* A zero pivot shows in the chunks' results. */
     NAME(tree_up)(&unused, &own, true, count - 1, &ignored, tile);

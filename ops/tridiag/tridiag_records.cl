@@ -1,11 +1,7 @@
 /* What passes through memory between the kernels of a long system, as short rows of VALUE. Each
  * ends with traits: the link of a block with its own, and the ends of a block with its system's. */
 
-/* The union of the traits that the first `count` lanes have. Collective. */
-STAGE u32 NAME(read_traits)(VALUE traits, int count, struct tile tile)
-{
-    return ROW_VOTE(tile.lane < count ? (u32)JOIN(VALUE, real)(traits) : 0, VOTE_UNION, tile);
-}
+#define TRAITS_OF(record, values) ((u32)JOIN(VALUE, real)((record)[(values)-1]))
 
 STAGE void NAME(write_link)(VALUE record[LINK_VALUES], LINK link, u32 traits)
 {

@@ -16,6 +16,7 @@ NODE {
     LINK link;
     JOINT_PIVOTS joint_pivots;
     ENDS ends;
+    VALUE values[NODE_VALUES];
 };
 
 /* The gaps keep the nodes of a level in different banks. */

@@ -166,6 +166,14 @@ typedef struct gpuops_layout {
     bool every_lane; /* For a length of 1: every lane holds it in slot 0, not lane 0 alone. */
 } gpuops_layout;
 
+/* From sm_90, `groups` groups may run together and read each other's scratch: see cluster.cl. Each
+ * holds `rows` adjacent rows, and the next holds those `stride` further on. */
+typedef struct gpuops_cluster {
+    int32_t groups; /* Up to 16; 0 for no cluster. */
+    int32_t rows;   /* A power of two that divides `stride`, and with the lanes fills a warp. */
+    int64_t stride; /* Times `groups`, it divides the number of rows. */
+} gpuops_cluster;
+
 typedef struct gpuops_stage {
     size_t size;
     /* Given. */
@@ -187,6 +195,7 @@ typedef struct gpuops_stage {
     double cost;
     /* Rows start in order, so that one may wait for an earlier one; needs `groups_progress`. */
     bool ordered;
+    gpuops_cluster cluster; /* Not with `ordered`. */
 } gpuops_stage;
 
 /* ---- Whole ops on a device. ---- */

@@ -32,6 +32,15 @@ static bool is_ordered(const struct group *group)
     return false;
 }
 
+static const char *group_text(struct emitter *emitter)
+{
+    const gpuops_cluster cluster = emitter->tiling->cluster;
+    if (!cluster.groups || cluster.stride == cluster.rows)
+        return "GROUP_NUMBER";
+    return arena_format(emitter->arena, "clustered_group(%d, %s)", cluster.groups,
+                        add_number(emitter, NULL, cluster.stride / cluster.rows));
+}
+
 /* The lines that make the thread's tile. */
 static const char *opening_text(struct emitter *emitter, int64_t shared_bytes)
 {
@@ -47,7 +56,7 @@ static const char *opening_text(struct emitter *emitter, int64_t shared_bytes)
                  add_buffer(emitter, counter, "u64", true), shared_bytes - VECTOR_BYTES);
     }
     text_add(&text, "    struct tile tile = make_tile(%s, %s, shared, %" PRId64 ");\n",
-             ordered ? "ticket" : "GROUP_NUMBER",
+             ordered ? "ticket" : group_text(emitter),
              add_number(emitter, NULL, emitter->group->row_count), emitter->team_bytes);
     if (ordered)
         text_add(&text, "    tile.epoch = epoch;\n");
@@ -121,6 +130,7 @@ gpuops_status emit_launch(struct scheduler *scheduler, const struct group *group
     emitter.team_bytes = round_up(emitter.team_bytes, VECTOR_BYTES);
     kernel->shared_bytes = emitter.team_bytes * tiling->teams + VECTOR_BYTES;
     kernel->threads = tiling->lanes * tiling->rows * tiling->teams;
+    kernel->cluster_groups = tiling->cluster.groups;
     const char *opening = opening_text(&emitter, kernel->shared_bytes);
     TRY(write_definitions(&emitter, &source));
     text_add(&source, "\nKERNEL(%d, %d) " KERNEL_ENTRY "(%s)\n{\n%s%s%s}\n", kernel->threads,

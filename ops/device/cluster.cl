@@ -1,0 +1,30 @@
+/* What the groups of a cluster do together, for a stage that asked for one. */
+#ifndef GPUOPS_CLUSTER
+#define GPUOPS_CLUSTER
+
+#include "prelude.cl"
+
+#if IS_CUDA && __CUDA_ARCH__ >= 900
+
+/* The two halves of a barrier, which every thread of the cluster takes in turn. What a thread wrote
+ * before it arrived, others can read once they have waited. */
+STAGE void cluster_arrive(void)
+{
+    asm volatile("barrier.cluster.arrive;" ::: "memory");
+}
+
+STAGE void cluster_wait(void)
+{
+    asm volatile("barrier.cluster.wait;" ::: "memory");
+}
+
+/* The same place in the scratch of group `rank`. That group must not reuse it, or end, until it has
+ * waited for those that read it. */
+STAGE void *cluster_scratch(void *own, int rank)
+{
+    asm("mapa.u64 %0, %0, %1;" : "+l"(own) : "r"(rank));
+    return own;
+}
+
+#endif
+#endif
