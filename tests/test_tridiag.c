@@ -1,6 +1,7 @@
 #include "tests/support/systems.h"
 
 #include <math.h>
+#include <string.h>
 
 #define PORTS "'lower': 'lower', 'diag': 'diag', 'upper': 'upper', 'rhs': 'rhs'"
 #define INPUTS "'gpuops': 1, 'inputs': {'lower': {}, 'diag': {}, 'upper': {}, 'rhs': {}}"
@@ -117,6 +118,31 @@ static void long_systems_go_by_chunks(void **state)
     assert_failures_are_kept_apart(&batch);
 }
 
+static void a_cluster_solves_longer_systems_in_one_launch(void **state)
+{
+    (void)state;
+    const struct batch batches[] = {
+        {GPUOPS_F32, 4096, .strided = true, .unowned = true, .count = 32},
+        {GPUOPS_C64, 9001, "wang_mou", .periodic = true, .unowned = true},
+        {GPUOPS_F64, 1500, "pcr", .strided = true, .unowned = true, .count = 24},
+    };
+    for (int i = 0; i < 3; i++) {
+        const struct trial trial = make_systems(&batches[i]);
+        assert_int_equal(count_launches(&trial), 1);
+    }
+    if (strncmp(test_device(), "cuda", 4) != 0) {
+        print_message("only CUDA has clusters, so their results are not checked\n");
+        skip();
+    }
+    for (int i = 0; i < 3; i++) {
+        struct batch batch = batches[i];
+        batch.unowned = false;
+        assert_solves_every_family(&batch, 4);
+        if (i == 0)
+            assert_failures_are_kept_apart(&batch);
+    }
+}
+
 static void a_singular_system_fails_the_run_without_info(void **state)
 {
     (void)state;
@@ -201,6 +227,7 @@ int main(void)
         cmocka_unit_test(each_method_solves_every_family),
         cmocka_unit_test(a_singular_system_leaves_its_neighbours_alone),
         cmocka_unit_test(long_systems_go_by_chunks),
+        cmocka_unit_test(a_cluster_solves_longer_systems_in_one_launch),
         cmocka_unit_test(a_singular_system_fails_the_run_without_info),
         cmocka_unit_test(fuses_between_real_transforms),
         cmocka_unit_test(shared_coefficients_are_never_written_out),

@@ -7,10 +7,16 @@
 #if IS_CUDA && __CUDA_ARCH__ >= 900
 
 /* The two halves of a barrier, which every thread of the cluster takes in turn. What a thread wrote
- * before it arrived, others can read once they have waited. */
+ * to its own group's scratch before it arrived, others can read once they have waited. */
 STAGE void cluster_arrive(void)
 {
+#if __CUDACC_VER_MAJOR__ >= 13
+    /* The plain form waits for a fence over all of the device's memory. */
+    asm volatile("fence.release.sync_restrict::shared::cta.cluster;\n"
+                 "barrier.cluster.arrive.relaxed;" ::: "memory");
+#else
     asm volatile("barrier.cluster.arrive;" ::: "memory");
+#endif
 }
 
 STAGE void cluster_wait(void)

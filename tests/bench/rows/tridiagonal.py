@@ -108,5 +108,6 @@ def rows(total: int) -> Iterator[Row]:
         yield solve("tridiag_shared", total, n, ["gtsv2", "nopivot"], NEAR_CUDA, coefficients=(n,))
     for n in (64, 1024):
         yield solve("tridiag_scalars", total, n, [], NEAR_CUDA, coefficients=())
+    yield solve("tridiag_scalars_axis0", total, 4096, [], axis=0, coefficients=())
     for n in (100, 1000, 10000):
         yield solve("tridiag_untuned", total, n, ["strided", "thomas"], UNTUNED)
