@@ -13,7 +13,7 @@
     "           {'op': 'map', 'expr': 'x * sums', 'out': 'y'}], 'outputs': ['y']}"
 
 static void *driver;
-static struct fake_cuda *fake;
+static struct fake_cuda absent, *fake = &absent;
 static gpuops_context *context;
 
 /* Its soname makes it the libcuda.so.1 that the library finds, even beside a real one. */
