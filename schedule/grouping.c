@@ -167,15 +167,28 @@ static gpuops_status place_unattached(struct scheduler *scheduler, struct task *
 
 /* ---- Cuts. ---- */
 
-/* The one element node that reads `value` and no other stage, if it keeps the shape. */
+/* Whether it is a view with which an op puts its own stage's result in order, to be read as such. */
+static bool finishes_op(const struct scheduler *scheduler, const struct node *view)
+{
+    const struct value *before = view->inputs[0], *after = view->outputs[0];
+    const struct node *reader = facts_of(scheduler, after)->last_reader;
+    return view->seen.input_count == 1 && view->origin == before->producer->origin &&
+           shape_elements(&after->shape) == shape_elements(&before->shape) &&
+           !(reader && reader->kind == NODE_ROW && reader->origin == view->origin);
+}
+
+/* The result of the one node that reads `value`, if that needs no other stage and no other size. */
 static const struct value *sole_successor(const struct scheduler *scheduler,
                                           const struct value *value)
 {
     const struct facts *facts = facts_of(scheduler, value);
     const struct node *node = facts->last_reader;
-    if (facts->reader_count != 1 || node->kind != NODE_ELEMENT ||
-        !shapes_equal(&node->outputs[0]->shape, &value->shape) ||
+    if (facts->reader_count != 1 || (node->kind != NODE_ELEMENT && node->kind != NODE_VIEW) ||
         facts_of(scheduler, node->outputs[0])->early != facts->early)
+        return NULL;
+    if (node->kind == NODE_VIEW)
+        return finishes_op(scheduler, node) ? node->outputs[0] : NULL;
+    if (!shapes_equal(&node->outputs[0]->shape, &value->shape))
         return NULL;
     for (int i = 0; i < node->seen.input_count; i++) {
         const struct value *other = node->inputs[i];

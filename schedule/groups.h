@@ -144,9 +144,17 @@ struct scheduler {
     struct table table_offsets; /* By content. */
 };
 
-static inline int64_t held_slots(int64_t length, int lanes, int run)
+static inline int64_t held_slots(int64_t length, int lanes, gpuops_layout layout)
 {
-    return greatest(divide_up(length, (int64_t)lanes * run), 1) * run;
+    const int64_t segment = layout.segment ? layout.segment : greatest(length, 1);
+    return greatest(divide_up(length, segment), 1) *
+           round_up(divide_up(segment, lanes), layout.run);
+}
+
+/* Whether two layouts hold each position in the same slot of the same lane. */
+static inline bool layouts_agree(gpuops_layout a, gpuops_layout b, int lanes)
+{
+    return a.segment == b.segment && (a.run == b.run || (lanes == 1 && !a.segment));
 }
 
 static inline int64_t power_of_two_above(int64_t x)

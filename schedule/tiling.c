@@ -100,7 +100,7 @@ int64_t scratch_pitch(const gpuops_stage *stage, const struct tiling *tiling)
 
 static int64_t row_registers(int64_t length, const struct value *value, int lanes)
 {
-    return held_slots(length, lanes, 1) * divide_up(element_bytes(value), 4);
+    return divide_up(length, lanes) * divide_up(element_bytes(value), 4);
 }
 
 static int task_position(const struct group *group, const struct task *task)
@@ -147,10 +147,11 @@ static int64_t exchange_bytes(const struct scheduler *scheduler, const struct gr
         const struct read *tile = task->tiles.items[i];
         const int64_t length = gpuops_row_length(producer_port(tile->value));
         const int maker = task_position(group, facts_of(scheduler, tile->value)->stage);
-        const int run = candidate->stages[maker].outputs[tile->value->port].run;
+        const gpuops_layout layout = candidate->stages[maker].outputs[tile->value->port];
         bool stays = read_is_in_place(tile) && (task->node || task->tiles.count == 1);
         for (int port = 0; task->node && port < task->sink_count; port++)
-            stays &= !task->sinks[port].value || candidate->stages[position].inputs[port].run == run;
+            stays &= !task->sinks[port].value || layouts_agree(candidate->stages[position].inputs[port], layout,
+ candidate->tiling.lanes);
         if (!stays)
             bytes = greatest(bytes, length * element_bytes(read_result(tile)));
     }

@@ -8,7 +8,10 @@
 
 #define COMPLEX_OF(re, im) JOIN(COMPLEX, make)(re, im)
 #define BUTTERFLIES(radix) ((POINTS / (radix) + LANES - 1) / LANES)
+#define BUTTERFLY(radix, tile, slot) ((tile).lane + (slot) % BUTTERFLIES(radix) * LANES)
 #define IS_BUTTERFLY(radix, j) (POINTS / (radix) % LANES == 0 || (j) < POINTS / (radix))
+#define POINT_OFFSET(radix, slot) ((slot) / BUTTERFLIES(radix) * (POINTS / (radix)))
+#define EACH_POINT(radix) UNROLL for (int slot = 0; slot < BUTTERFLIES(radix) * (radix); slot++)
 
 STAGE COMPLEX NAME(constant_root)(int number)
 {
@@ -116,36 +119,38 @@ STAGE void NAME(odd_level)(COMPLEX v[SLOTS], const int radix, const int done, co
 }
 #endif
 
-/* Scratch skips `done` items after each `period` (0: none). Periods come only with lengths that are
- * powers of two, where the padding of a sum of a lane's and a slot's parts is the sum of theirs. */
-STAGE int NAME(padded)(u32 index, const int period, const int done)
+/* Scratch skips `gap` items after each `period`. */
+STAGE int NAME(padded)(u32 index, const int period, const int gap)
 {
-    return (int)(period ? index + index / GREATEST(period, 1) * done : index);
+    return (int)(index + index / period * gap);
 }
 
-/* Hands the results of a pass to the butterflies of the next. Where scratch is short, the real
- * parts go first and then the imaginary ones. */
+/* Hands the results of a pass to the butterflies of the next. Periods are such that the padding of a
+ * place is that of its lane's part plus that of its slot's part, which is a constant. Where scratch
+ * is short, the real parts go first and then the imaginary ones. */
 STAGE void NAME(regroup)(COMPLEX v[SLOTS], const int radix, const int done, const int next_radix,
-                         const int period, struct tile tile)
+                         const int period, const int gap, struct tile tile)
 {
     UNROLL for (int turn = 0; turn <= SPLIT_PARTS; turn++) {
         BARRIER();
-        UNROLL for (int slot = 0; slot < BUTTERFLIES(radix) * radix; slot++) {
-            const u32 j = tile.lane + slot % BUTTERFLIES(radix) * LANES, k = j % done;
-            const int place = NAME(padded)((j - k) * radix + k, period, done) +
-                              NAME(padded)(slot / BUTTERFLIES(radix) * done, period, done);
+        EACH_POINT(radix) {
+            const u32 j = BUTTERFLY(radix, tile, slot), k = j % done;
+            const int place = NAME(padded)((j - k) * radix + k, period, gap) +
+                              NAME(padded)(slot / BUTTERFLIES(radix) * done, period, gap);
             if (IS_BUTTERFLY(radix, j) && SPLIT_PARTS)
                 SCRATCH(REAL, tile, place) = turn ? v[slot].im : v[slot].re;
             else if (IS_BUTTERFLY(radix, j))
                 SCRATCH(COMPLEX, tile, place) = v[slot];
         }
         BARRIER();
-        UNROLL for (int slot = 0; slot < BUTTERFLIES(next_radix) * next_radix; slot++) {
-            const int first = slot % BUTTERFLIES(next_radix) * LANES;
-            const int point = slot / BUTTERFLIES(next_radix) * (POINTS / next_radix);
-            const int lane = IS_BUTTERFLY(next_radix, tile.lane + first) ? tile.lane : 0;
+        EACH_POINT(next_radix) {
+            const int j = BUTTERFLY(next_radix, tile, slot), offset = POINT_OFFSET(next_radix, slot);
             const int place =
-                NAME(padded)(lane, period, done) + NAME(padded)(first + point, period, done);
+                (POINTS & (POINTS - 1)) == 0 && IS_BUTTERFLY(next_radix, POINTS)
+                    ? NAME(padded)(tile.lane, period, gap) +
+                          NAME(padded)(j - tile.lane + offset, period, gap)
+                    : NAME(padded)(IS_BUTTERFLY(next_radix, j) ? j : 0, period, gap) +
+                          NAME(padded)(offset, period, gap);
             if (!SPLIT_PARTS)
                 v[slot] = SCRATCH(COMPLEX, tile, place);
             else if (turn)
@@ -156,14 +161,22 @@ STAGE void NAME(regroup)(COMPLEX v[SLOTS], const int radix, const int done, cons
     }
 }
 
+/* From the slots of one radix to those of another, with the row in its natural order. */
+STAGE void NAME(change_radix)(COMPLEX v[SLOTS], const int from, const int to, struct tile tile)
+{
+    if (from != to)
+        NAME(regroup)(v, from, POINTS / from, to, POINTS, 0, tile);
+}
+
 #define LEVEL_OF_TWO(radix, done, span, table) \
     NAME(level_of_two)(v, radix, done, span, twiddles + (table), tile.lane);
 #define ODD_LEVEL(radix, done, span, prime, roots, table) \
     NAME(odd_level)(v, radix, done, span, prime, roots, twiddles + (table), tile.lane);
-#define REGROUP(radix, done, next_radix, period) \
-    NAME(regroup)(v, radix, done, next_radix, period, tile);
+#define REGROUP(radix, done, next_radix, period, gap) \
+    NAME(regroup)(v, radix, done, next_radix, period, gap, tile);
 
-/* The forward transform, unscaled. Striped in and out. Collective. */
+/* The forward transform, unscaled. In by the slots of FIRST_RADIX and out by those of LAST_RADIX,
+ * either of which is 1 where that comes to the same. Collective. */
 STAGE void NAME(forward)(COMPLEX v[SLOTS], GLOBAL const COMPLEX *twiddles, struct tile tile)
 {
     PASSES

@@ -1,5 +1,5 @@
-/* rfft and irfft of 2 * POINTS reals, which are held in runs of two and taken as POINTS complex
- * numbers. The POINTS + 1 bins are striped. Collective. */
+/* rfft and irfft of 2 * POINTS reals, which are held in runs of two and taken as the core's complex
+ * points. The POINTS + 1 bins are striped. Collective. */
 #if INVERSE
 #define COMPLEX X_TYPE
 #define BINS_HELD X_HELD
@@ -64,8 +64,8 @@ STAGE void NAME(irfft)(const COMPLEX x[X_HELD], REAL y[Y_HELD], GLOBAL const COM
     UNROLL for (int slot = 0; slot < X_HELD; slot++)
         bins[slot] = x[slot];
     NAME(mix_mirrored)(bins, factors, tile);
-    UNROLL for (int slot = 0; slot < Y_HELD / 2; slot++)
-        v[slot] = NAME(swap_if_inverse)(bins[slot]);
+    EACH_POINT(1) v[slot] = NAME(swap_if_inverse)(bins[slot]);
+    NAME(change_radix)(v, 1, FIRST_RADIX, tile);
     NAME(forward)(v, twiddles, tile);
     UNROLL for (int slot = 0; slot < Y_HELD; slot++)
         y[slot] = slot % 2 ? v[slot / 2].re : v[slot / 2].im;
@@ -78,8 +78,8 @@ STAGE void NAME(rfft)(const REAL x[X_HELD], COMPLEX y[Y_HELD], GLOBAL const COMP
     UNROLL for (int slot = 0; slot < X_HELD / 2; slot++)
         v[slot] = COMPLEX_OF(x[2 * slot], x[2 * slot + 1]);
     NAME(forward)(v, twiddles, tile);
-    UNROLL for (int slot = 0; slot < X_HELD / 2; slot++)
-        y[slot] = v[slot];
+    NAME(change_radix)(v, LAST_RADIX, 1, tile);
+    EACH_POINT(1) y[slot] = v[slot];
     NAME(mix_mirrored)(y, factors, tile);
 }
 #endif

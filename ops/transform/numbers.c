@@ -28,3 +28,22 @@ int64_t largest_factor(int64_t n)
         n /= smallest_factor(n);
     return n;
 }
+
+int64_t generator_of(int64_t prime)
+{
+    for (int64_t generator = 2;; generator++) {
+        int64_t order = 1;
+        for (int64_t power = generator; power != 1; power = power * generator % prime)
+            order++;
+        if (order == prime - 1)
+            return generator;
+    }
+}
+
+void put_complex(void *table, bool wide, int64_t index, double complex value)
+{
+    if (wide)
+        ((double complex *)table)[index] = value;
+    else
+        ((float complex *)table)[index] = (float complex)value;
+}

@@ -1,4 +1,4 @@
-/* fft, ifft, rfft and irfft. A node with several axes, or another length than its input has, becomes
+/* Reads the nodes of all the transforms. One with several axes, or another length than its input has, becomes
  * a subgraph of nodes that each transform one axis as it is. */
 #include "ops/transform/transform.h"
 
@@ -93,43 +93,63 @@ static gpuops_status expand_axes(gpuops_node *node, const struct request *reques
 static double scale_of(const gpuops_node *node, const struct request *request)
 {
     const char *norm = node->services->text(node, "norm");
-    const double length = (double)request->lengths[0];
+    double period = (double)request->lengths[0];
+    if (request->kind == TRANSFORM_COSINE || request->kind == TRANSFORM_SINE) {
+        if (node->services->integer(node, "type") == 1)
+            period += request->kind == TRANSFORM_COSINE ? -1 : 1;
+        period *= 2;
+    }
     if (!strcmp(norm, "ortho"))
-        return 1 / sqrt(length);
-    return strcmp(norm, request->inverse ? "backward" : "forward") ? 1 : 1 / length;
+        return 1 / sqrt(period);
+    return strcmp(norm, request->inverse ? "backward" : "forward") ? 1 : 1 / period;
 }
 
-static gpuops_status describe_rows(gpuops_node *node, const struct request *request)
+static void describe_rows(gpuops_node *node, const struct transform *transform)
 {
-    const gpuops_services *services = node->services;
     gpuops_port *x = node->inputs, *y = node->outputs;
-    const bool real = request->kind == TRANSFORM_REAL;
-    gpuops_dtype dtype;
-    GPUOPS_TRY(services->common_dtype(node, 0, 1, GPUOPS_KIND_COMPLEX, &dtype));
-    const gpuops_dtype part = services->dtype_info(dtype)->real_type;
-    x->dtype = real && !request->inverse ? part : dtype;
-    y->dtype = real && request->inverse ? part : dtype;
-    x->row_axis = y->row_axis = request->axes[0];
+    const bool real = transform->kind == TRANSFORM_REAL;
+    const gpuops_dtype part = transform->wide ? GPUOPS_F64 : GPUOPS_F32;
+    x->dtype = real && !transform->inverse ? part : point_dtype(transform->wide);
+    y->dtype = real && transform->inverse ? part : point_dtype(transform->wide);
+    x->row_axis = y->row_axis = transform->axis;
     x->row_rank = y->row_rank = 1;
     y->shape = x->shape;
     y->shape.extents[y->row_axis] =
-        real && !request->inverse ? request->lengths[0] / 2 + 1 : request->lengths[0];
+        real && !transform->inverse ? transform->length / 2 + 1 : transform->length;
+}
+
+static gpuops_status infer_one_axis(gpuops_node *node, const struct request *request)
+{
+    const gpuops_services *services = node->services;
+    gpuops_dtype dtype;
+    GPUOPS_TRY(services->common_dtype(node, 0, 1, GPUOPS_KIND_REAL, &dtype));
     struct transform *transform = node->state = services->allocate(node, sizeof *transform);
-    *transform = (struct transform){request->kind, request->inverse, part == GPUOPS_F64,
-                                    request->lengths[0], scale_of(node, request), NULL};
+    *transform = (struct transform){request->kind, request->inverse,
+                                    services->dtype_info(dtype)->real_type == GPUOPS_F64,
+                                    request->axes[0], request->lengths[0],
+                                    .scale = scale_of(node, request)};
+    if (request->kind > TRANSFORM_REAL) {
+        node->inputs->dtype = dtype;
+        return expand_trigonometric(node, transform);
+    }
+    if (request->kind == TRANSFORM_COMPLEX)
+        transform->twist = services->integer(node, "twist");
+    describe_rows(node, transform);
     return GPUOPS_OK;
 }
 
 static gpuops_status infer_transform(gpuops_node *node)
 {
+    static const char *const forward_ops[] = {"fft", "rfft", "dct", "dst", "dht"}; /* By kind. */
     struct request request = {.inverse = node->op[0] == 'i'};
-    request.kind = node->op[request.inverse] == 'r' ? TRANSFORM_REAL : TRANSFORM_COMPLEX;
+    while (strcmp(node->op + request.inverse, forward_ops[request.kind]) != 0)
+        request.kind++;
     GPUOPS_TRY(read_axes(node, &request));
     GPUOPS_TRY(read_lengths(node, &request));
     if (request.count > 1 ||
         input_length(&request, 0) != node->inputs->shape.extents[request.axes[0]])
         return expand_axes(node, &request);
-    return describe_rows(node, &request);
+    return infer_one_axis(node, &request);
 }
 
 #define TRANSFORM_OP(op)                                                                     \
@@ -143,3 +163,9 @@ TRANSFORM_OP(fft);
 TRANSFORM_OP(ifft);
 TRANSFORM_OP(rfft);
 TRANSFORM_OP(irfft);
+TRANSFORM_OP(dct);
+TRANSFORM_OP(idct);
+TRANSFORM_OP(dst);
+TRANSFORM_OP(idst);
+TRANSFORM_OP(dht);
+TRANSFORM_OP(idht);

@@ -164,6 +164,8 @@ typedef struct gpuops_target {
 typedef struct gpuops_layout {
     int32_t run;     /* Starts as 1. */
     bool every_lane; /* For a length of 1: every lane holds it in slot 0, not lane 0 alone. */
+    /* If not 0, the row is cut into segments this long, and each in turn is held as above. */
+    int32_t segment;
 } gpuops_layout;
 
 /* From sm_90, `groups` groups may run together and read each other's scratch: see cluster.cl. Each

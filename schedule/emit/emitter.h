@@ -9,8 +9,7 @@
 /* How the rows of a team are spread over its threads' slots. */
 struct spread {
     int64_t length;
-    int run;
-    bool every_lane;
+    gpuops_layout layout;
     /* The team's rows lie end to end, and all its threads take turns with runs of that. */
     bool flat;
 };
@@ -60,7 +59,7 @@ enum known_kind {
     KNOWN_ARRAY,
     KNOWN_LINE,
     KNOWN_RESULT,
-    KNOWN_NATIVE_RUN,
+    KNOWN_PLAIN,
     KNOWN_FUNCTION,
     KNOWN_PACK,
     KNOWN_BUFFER,
@@ -69,7 +68,7 @@ enum known_kind {
 struct key {
     int64_t kind;
     const void *object;
-    int64_t detail[3];
+    int64_t detail[4];
 };
 const void *recall(const struct emitter *emitter, struct key key);
 const void *remember(struct emitter *emitter, struct key key, const void *what);
@@ -94,6 +93,9 @@ struct placement {
     const struct guard *guard;       /* The slot is in use. */
     const struct guard *exists;      /* If flat: that, and its row is one of the batch. */
 };
+/* The spread of a stage's port. */
+struct spread port_spread(const gpuops_port *port, gpuops_layout layout);
+int64_t spread_slots(const struct emitter *emitter, struct spread spread);
 struct placement place_slots(struct emitter *emitter, struct spread spread, int width);
 const char *guard_text(struct emitter *emitter, const struct guard *guard);
 struct array declare_array(struct emitter *emitter, struct text *text, gpuops_dtype dtype,
@@ -138,8 +140,8 @@ void finish_task(struct emitter *emitter);
 struct array compute_read(struct emitter *emitter, const struct read *read, struct spread spread);
 /* The same, with a slot for every position even if they are all alike. */
 struct array compute_slots(struct emitter *emitter, const struct read *read, struct spread spread);
-/* The run in which a read can be computed with no exchange, or 0 if there is no one such run. */
-int native_run(struct emitter *emitter, const struct read *read);
+/* The layout of a stage's result that a read takes in place, or NULL. */
+const gpuops_layout *native_layout(struct emitter *emitter, const struct read *read);
 
 /* ---- stage.c ---- */
 

@@ -56,7 +56,7 @@ static int bank_cycles(const struct tiling *tiling, const struct index *address,
 static double side_cost(struct emitter *emitter, const struct site *site, struct spread spread)
 {
     const int width = vector_width(emitter, site, spread);
-    const struct placement placement = place_slots(emitter, spread, width > 1 ? width : spread.run);
+    const struct placement placement = place_slots(emitter, spread, width > 1 ? width : spread.layout.run);
     const struct index *address =
         index_substitute(emitter->algebra, site->address, &placement.coordinates);
     double cost = 0.5 + bank_cycles(emitter->tiling, address, dtype_info(site->dtype)->bytes, width);
@@ -72,7 +72,7 @@ static struct padding choose_padding(struct emitter *emitter, struct site writer
 {
     const int bytes = dtype_info(writer.dtype)->bytes;
     const int64_t elements = emitter->tiling->rows * from.length;
-    const int64_t periods[] = {from.length, LINE_BYTES / bytes, from.run, to.run};
+    const int64_t periods[] = {from.length, LINE_BYTES / bytes, from.layout.run, to.layout.run};
     const struct index *written = writer.address, *read = reader.address;
     struct padding best = {1, 0};
     double best_cost = INFINITY;
@@ -123,7 +123,7 @@ static const struct index *place_of(struct emitter *emitter, struct origin origi
 struct array exchange(struct emitter *emitter, gpuops_dtype dtype, struct array source,
                       struct spread from, struct spread to, struct origin origin)
 {
-    if (emitter->tiling->lanes == 1 && !from.flat && !to.flat && !origin.team_row &&
+    if (emitter->tiling->lanes == 1 && !from.flat && !to.flat && !from.layout.segment && !origin.team_row &&
         origin.position && !(origin.position->variables & VARIABLE_BIT(VARIABLE_ROW)))
         return rename_slots(emitter, dtype, source, to, origin);
     const char *pointer =
@@ -145,7 +145,7 @@ struct array exchange(struct emitter *emitter, gpuops_dtype dtype, struct array 
         text_add(work, "    BARRIER();\n");
     }
     reader.address = padded(emitter, reader.address, emitter->padding);
-    const struct array result = declare_array(emitter, work, dtype, to, to.every_lane);
+    const struct array result = declare_array(emitter, work, dtype, to, to.layout.every_lane);
     write_move(emitter, work, &reader, to, result.uniform ? 1 : vector_width(emitter, &reader, to),
                result);
     return result;

@@ -9,18 +9,19 @@ static int free_run(struct emitter *emitter, const struct task *store)
     const struct site site = {.dtype = store->sinks->value->dtype,
                               .address = store_address(emitter->scheduler, store)};
     struct spread spread = {.length = store->sinks->frame.length,
-                            .run = VECTOR_BYTES / element_bytes(store->sinks->value)};
-    while (spread.run > 1 && (int64_t)spread.run * emitter->tiling->lanes > spread.length)
-        spread.run /= 2;
+                            .layout.run = VECTOR_BYTES / element_bytes(store->sinks->value)};
+    while (spread.layout.run > 1 && (int64_t)spread.layout.run * emitter->tiling->lanes > spread.length)
+        spread.layout.run /= 2;
     return vector_width(emitter, &site, spread);
 }
 
 static void write_store(struct emitter *emitter, const struct task *store)
 {
     const struct read *read = store->sinks->read;
-    const int native = native_run(emitter, read);
-    const struct spread spread = {.length = store->sinks->frame.length,
-                                  .run = native ? native : free_run(emitter, store)};
+    const gpuops_layout *native = native_layout(emitter, read);
+    const struct spread spread = {
+        .length = store->sinks->frame.length,
+        .layout = native ? *native : (gpuops_layout){.run = free_run(emitter, store)}};
     store_array(emitter, store, compute_slots(emitter, read, spread), spread);
 }
 

@@ -16,8 +16,8 @@ static struct site site_of(struct emitter *emitter, const struct value *value,
 /* With one lane to a row all runs give the same slots, and the longest gives the widest vectors. */
 static struct spread longest_runs(const struct emitter *emitter, struct spread spread)
 {
-    if (emitter->tiling->lanes == 1)
-        spread.run = (int)held_slots(spread.length, 1, spread.run);
+    if (emitter->tiling->lanes == 1 && !spread.layout.segment)
+        spread.layout.run = (int)spread_slots(emitter, spread);
     return spread;
 }
 
@@ -33,8 +33,9 @@ static bool needs_whole_lines(struct emitter *emitter, const struct site *site, 
         return false;
     const int64_t neighbours =
         least(tiling->lanes, tiling->across ? greatest(WARP_THREADS / tiling->rows, 1) : WARP_THREADS);
-    const int64_t piece = neighbours * spread.run;
-    const int instructions = spread.run / vector_width(emitter, site, spread);
+    const int64_t piece =
+        least(neighbours * spread.layout.run, spread.layout.segment ? spread.layout.segment : INT32_MAX);
+    const int instructions = spread.layout.run / vector_width(emitter, site, spread);
     /* Measured: the cache joins two loads of half a sector each, but such stores cost a tenth. */
     if (instructions >
         (site->stored ? graph_tuning(graph, "store_split", 1) : graph_tuning(graph, "load_split", 2)))
@@ -46,10 +47,10 @@ static bool needs_whole_lines(struct emitter *emitter, const struct site *site, 
 
 static struct spread whole_lines(struct emitter *emitter, const struct site *site, int64_t length)
 {
-    struct spread flat = {length, VECTOR_BYTES / dtype_info(site->dtype)->bytes, .flat = true};
-    while (flat.run > 1 && (int64_t)flat.run * emitter->tiling->lanes > length)
-        flat.run /= 2;
-    flat.run = vector_width(emitter, site, flat);
+    struct spread flat = {length, {.run = VECTOR_BYTES / dtype_info(site->dtype)->bytes}, true};
+    while (flat.layout.run > 1 && (int64_t)flat.layout.run * emitter->tiling->lanes > length)
+        flat.layout.run /= 2;
+    flat.layout.run = vector_width(emitter, site, flat);
     return flat;
 }
 
@@ -67,6 +68,11 @@ static void write_load(struct emitter *emitter, const struct site *site, struct 
     write_move(emitter, &emitter->unaligned_loads, site, spread, 1, array);
 }
 
+static struct key line_key(const struct read *read)
+{
+    return (struct key){KNOWN_LINE, read->value, {(intptr_t)read->row}};
+}
+
 /* The length of the tensor's contiguous axis, if a row of the load picks from one line along it in
  * some order that a warp would not load well; else 0. */
 static int64_t shuffled_length(struct emitter *emitter, const struct read *read, struct spread spread)
@@ -80,9 +86,10 @@ static int64_t shuffled_length(struct emitter *emitter, const struct read *read,
     const bool cached = !read->row->variables && emitter->group->row_count > 1;
     const bool forward = offset->term_count == 1 && offset->terms[0].coefficient == 1 &&
                          offset->terms[0].atom->kind != ATOM_QUOTIENT;
-    const bool coalesced = address_step(offset, VARIABLE_POSITION) == 1 && spread.run == 1 &&
+    const bool coalesced = address_step(offset, VARIABLE_POSITION) == 1 && spread.layout.run == 1 &&
                            emitter->tiling->lanes >= WARP_THREADS;
-    if (cached || forward || coalesced || offset->variables != position ||
+    const bool loaded = recall(emitter, line_key(read));
+    if (cached || ((forward || coalesced) && !loaded) || offset->variables != position ||
         length > 2 * spread.length + 2 || !exchange_fits(emitter, read->value->dtype, length))
         return 0;
     return graph_tuning(emitter->scheduler->graph, "shuffle_lines", 1) ? length : 0;
@@ -96,12 +103,11 @@ static struct array load_shuffled(struct emitter *emitter, struct site site, con
     site.address = index_add(algebra, read->row, index_variable(algebra, VARIABLE_POSITION, length), 1);
     site.guard = NULL;
     const struct spread flat = whole_lines(emitter, &site, length);
-    const struct key key = {KNOWN_LINE, read->value, {(intptr_t)site.address}};
-    const struct array *line = recall(emitter, key);
+    const struct array *line = recall(emitter, line_key(read));
     if (!line) {
         const struct array array = declare_array(emitter, &emitter->loads, site.dtype, flat, false);
         write_load(emitter, &site, flat, array);
-        line = remember(emitter, key, arena_copy(emitter->arena, &array, 1, sizeof array));
+        line = remember(emitter, line_key(read), arena_copy(emitter->arena, &array, 1, sizeof array));
     }
     const struct origin origin = {NULL, index_add(algebra, read->address, read->row, -1), read->guard};
     return exchange(emitter, site.dtype, *line, flat, spread, origin);

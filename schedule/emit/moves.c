@@ -3,11 +3,40 @@
 
 #include <stdlib.h>
 
-static int64_t spread_slots(const struct emitter *emitter, struct spread spread)
+struct spread port_spread(const gpuops_port *port, gpuops_layout layout)
+{
+    const int64_t length = gpuops_row_length(port);
+    layout.every_lane &= length == 1;
+    return (struct spread){length, layout, false};
+}
+
+int64_t spread_slots(const struct emitter *emitter, struct spread spread)
 {
     const struct tiling *tiling = emitter->tiling;
     const int rows = spread.flat ? tiling->rows : 1;
-    return held_slots(spread.length * rows, tiling->lanes * rows, spread.run);
+    return held_slots(spread.length * rows, tiling->lanes * rows, spread.layout);
+}
+
+/* The element that a slot holds, and the guard that keeps it in its segment. */
+static const struct index *slot_place(struct emitter *emitter, struct spread spread,
+                                      struct placement *placement)
+{
+    struct algebra *algebra = emitter->algebra;
+    const int run = spread.layout.run, segment = spread.layout.segment, width = placement->width;
+    const int threads = emitter->tiling->lanes * (spread.flat ? emitter->tiling->rows : 1);
+    const int64_t segments = segment ? divide_up(spread.length, segment) : 1;
+    const struct index *parts[3]; /* The segment, the round of runs, and the stripe in the run. */
+    index_unflatten(algebra, index_variable(algebra, VARIABLE_STRIPE, placement->stripes),
+                    (int64_t[]){segments, placement->stripes * width / segments / run, run / width},
+                    3, parts);
+    const struct index *digits[] = {
+        parts[1], index_variable(algebra, spread.flat ? VARIABLE_THREAD : VARIABLE_LANE, threads),
+        parts[2], index_variable(algebra, VARIABLE_PART, width)};
+    const struct index *place =
+        index_flatten(algebra, digits, (int64_t[]){1, threads, run / width, width}, 4);
+    if (segment)
+        placement->guard = guard_range(algebra, NULL, place, segment);
+    return index_add(algebra, place, parts[0], segment);
 }
 
 struct placement place_slots(struct emitter *emitter, struct spread spread, int width)
@@ -15,20 +44,13 @@ struct placement place_slots(struct emitter *emitter, struct spread spread, int 
     struct algebra *algebra = emitter->algebra;
     const struct tiling *tiling = emitter->tiling;
     struct placement placement = {.stripes = spread_slots(emitter, spread) / width, .width = width};
-    const int threads = tiling->lanes * (spread.flat ? tiling->rows : 1);
-    const struct index *stripe = index_variable(algebra, VARIABLE_STRIPE, placement.stripes);
-    const struct index *digits[] = {
-        index_quotient(algebra, stripe, spread.run / width),
-        index_variable(algebra, spread.flat ? VARIABLE_THREAD : VARIABLE_LANE, threads),
-        index_remainder(algebra, stripe, spread.run / width),
-        index_variable(algebra, VARIABLE_PART, width)};
-    const struct index *place =
-        index_flatten(algebra, digits, (int64_t[]){1, threads, spread.run / width, width}, 4);
+    const struct index *place = slot_place(emitter, spread, &placement);
     const struct index **of = placement.coordinates.of;
     of[VARIABLE_POSITION] = place;
     of[VARIABLE_ROW] = tiling->row_order;
-    placement.guard =
-        guard_range(algebra, NULL, place, spread.length * (spread.flat ? tiling->rows : 1));
+    if (!spread.layout.segment || spread.length % spread.layout.segment)
+        placement.guard = guard_range(algebra, placement.guard, place,
+                                      spread.length * (spread.flat ? tiling->rows : 1));
     if (!spread.flat)
         return placement;
     const struct index *in_team[2];
@@ -93,7 +115,7 @@ static bool moves_as_vector(const struct index *address, int width)
 int vector_width(struct emitter *emitter, const struct site *site, struct spread spread)
 {
     for (int width = VECTOR_BYTES / dtype_info(site->dtype)->bytes; width > 1; width /= 2) {
-        if (spread.run % width)
+        if (spread.layout.run % width)
             continue;
         const struct placement placement = place_slots(emitter, spread, width);
         if (moves_as_vector(
@@ -184,7 +206,7 @@ static struct move describe_move(struct emitter *emitter, const struct site *sit
 void write_move(struct emitter *emitter, struct text *text, const struct site *site,
                 struct spread spread, int width, struct array array)
 {
-    struct placement placement = place_slots(emitter, spread, width > 1 ? width : spread.run);
+    struct placement placement = place_slots(emitter, spread, width > 1 ? width : spread.layout.run);
     const struct move move = describe_move(emitter, site, spread, &placement, array, width > 1);
     const char *test =
         move.condition ? arena_format(emitter->arena, "if (%s) ", move.condition) : "";

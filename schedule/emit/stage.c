@@ -110,8 +110,8 @@ static struct spread define_port(struct instance *instance, const char *name, co
              "#define %1$s_RUN %7$d\n",
              macro, bound, device_type(emitter, *dtype),
              device_type(emitter, dtype_info(*dtype)->real_type), length,
-             held_slots(length, emitter->tiling->lanes, layout.run), layout.run);
-    return (struct spread){length, layout.run, layout.every_lane && length == 1, false};
+             held_slots(length, emitter->tiling->lanes, layout), layout.run);
+    return port_spread(port, layout);
 }
 
 static void pass_ports(struct instance *instance, const struct task *task)
@@ -133,7 +133,7 @@ static void pass_ports(struct instance *instance, const struct task *task)
             define_port(instance, node->op->output_names[i], &node->seen.outputs[i],
                         task->stage.outputs[i], node->seen.outputs[i].bound, &dtype);
         struct array array = declare_array(emitter, &emitter->work, dtype, spread, false);
-        array.uniform = spread.every_lane;
+        array.uniform = spread.layout.every_lane;
         remember(emitter, (struct key){KNOWN_RESULT, node->outputs[i], {0}},
                  arena_copy(emitter->arena, &array, 1, sizeof array));
         text_add(&instance->arguments, "%s, ", array.name);

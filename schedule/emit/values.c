@@ -1,37 +1,23 @@
 /* Turns reads into register arrays. */
 #include "schedule/emit/emitter.h"
 
-enum { ANY_RUN = 0, NO_RUN = -1 };
-
-static struct spread result_spread(const struct emitter *emitter, const struct value *value)
+static const gpuops_layout *result_layout(const struct emitter *emitter, const struct value *value)
 {
-    const gpuops_layout layout =
-        facts_of(emitter->scheduler, value)->stage->stage.outputs[value->port];
-    const int64_t length = gpuops_row_length(producer_port(value));
-    return (struct spread){length, layout.run, layout.every_lane && length == 1, false};
+    return &facts_of(emitter->scheduler, value)->stage->stage.outputs[value->port];
 }
 
-static int run_of_tiles(struct emitter *emitter, const struct read *read)
+const gpuops_layout *native_layout(struct emitter *emitter, const struct read *read)
 {
-    const struct key key = {KNOWN_NATIVE_RUN, read, {0}};
-    const int *known = recall(emitter, key);
-    if (known)
-        return *known;
-    int run = ANY_RUN;
-    if (read->kind == READ_TILE && !result_spread(emitter, read->value).every_lane)
-        run = read_is_in_place(read) ? result_spread(emitter, read->value).run : ANY_RUN;
-    for (int i = 0; read->kind != READ_TILE && i < read->operand_count; i++) {
-        const int other = run_of_tiles(emitter, read->operands[i]);
-        if (other != ANY_RUN)
-            run = run == ANY_RUN || run == other ? other : NO_RUN;
+    if (read->kind == READ_TILE)
+        return read_is_in_place(read) ? result_layout(emitter, read->value) : NULL;
+    const struct key plain = {KNOWN_PLAIN, read, {0}};
+    for (int i = 0; !recall(emitter, plain) && i < read->operand_count; i++) {
+        const gpuops_layout *layout = native_layout(emitter, read->operands[i]);
+        if (layout)
+            return layout;
     }
-    remember(emitter, key, arena_copy(emitter->arena, &run, 1, sizeof run));
-    return run;
-}
-
-int native_run(struct emitter *emitter, const struct read *read)
-{
-    return (int)greatest(run_of_tiles(emitter, read), 0);
+    remember(emitter, plain, read);
+    return NULL;
 }
 
 /* The same slots, and zeros after them. */
@@ -46,7 +32,7 @@ static struct array lengthen(struct emitter *emitter, gpuops_dtype dtype, struct
 
 static struct array take_tile(struct emitter *emitter, const struct read *read, struct spread spread)
 {
-    const struct spread from = result_spread(emitter, read->value);
+    const struct spread from = port_spread(producer_port(read->value), *result_layout(emitter, read->value));
     const gpuops_dtype dtype = read_result(read)->dtype;
     const struct array source =
         read->operand_count
@@ -54,12 +40,13 @@ static struct array take_tile(struct emitter *emitter, const struct read *read, 
             : *(const struct array *)recall(emitter, (struct key){KNOWN_RESULT, read->value, {0}});
     const int lanes = emitter->tiling->lanes;
     const bool keeps_row = read_keeps_row(read);
-    const bool lone = from.length == 1 && spread.length == 1 && !spread.every_lane;
+    const bool lone = from.length == 1 && spread.length == 1 && !spread.layout.every_lane;
     if (keeps_row && source.uniform)
         return source;
-    if ((keeps_row && lone) || (read_is_in_place(read) && (from.run == spread.run || lanes == 1))) {
-        const int64_t slots = held_slots(from.length, lanes, from.run);
-        return slots < held_slots(spread.length, lanes, spread.run)
+    if ((keeps_row && lone) ||
+        (read_is_in_place(read) && layouts_agree(from.layout, spread.layout, lanes))) {
+        const int64_t slots = spread_slots(emitter, from);
+        return slots < spread_slots(emitter, spread)
                    ? lengthen(emitter, dtype, source, slots, spread)
                    : source;
     }
@@ -133,7 +120,7 @@ static struct array combine_operands(struct emitter *emitter, const struct read 
     struct array *operands = NEW_ARRAY(emitter->arena, struct array, read->operand_count);
     for (int i = 0; i < read->operand_count; i++)
         operands[i] = compute_read(emitter, read->operands[i], spread);
-    const struct placement placement = place_slots(emitter, spread, spread.run);
+    const struct placement placement = place_slots(emitter, spread, spread.layout.run);
     const char *value = read->kind == READ_ELEMENT
                             ? element_text(emitter, read, operands, &placement)
                             : choice_text(emitter, read, operands, &placement);
@@ -149,7 +136,7 @@ static struct array combine_operands(struct emitter *emitter, const struct read 
 
 struct array compute_read(struct emitter *emitter, const struct read *read, struct spread spread)
 {
-    const struct key key = {KNOWN_ARRAY, read, {spread.length, spread.run, spread.every_lane}};
+    const struct key key = {KNOWN_ARRAY, read, {spread.length, spread.layout.run, spread.layout.every_lane, spread.layout.segment}};
     const struct array *known = recall(emitter, key);
     if (known)
         return *known;
