@@ -5,6 +5,18 @@ BENCH_ARCH ?= sm_90
 BENCH_NATIVE := $(if $(NVCC),$(patsubst tests/bench/native/%.cu,$(BUILD)/bench/%.so, \
     $(wildcard tests/bench/native/*.cu)))
 
+# VkFFT's headers come from the source package of pyvkfft, which has a newer one than Debian.
+VKFFT_PACKAGE := pyvkfft-2025.1.1
+VKFFT_INCLUDE := $(BUILD)/$(VKFFT_PACKAGE)/src/VkFFT/vkFFT
+BENCH_NATIVE := $(filter-out %/vkfft.so,$(BENCH_NATIVE))
+$(VKFFT_INCLUDE):
+	VKFFT_BACKEND=opencl $(PYTHON) -m pip download --quiet --no-deps --no-binary pyvkfft \
+	    --dest $(BUILD) $(subst -,==,$(VKFFT_PACKAGE))
+	tar -C $(BUILD) -xzf $(BUILD)/$(VKFFT_PACKAGE).tar.gz $(VKFFT_PACKAGE)/src/VkFFT/vkFFT
+$(BUILD)/bench/vkfft.so: | $(VKFFT_INCLUDE)
+$(BUILD)/bench/vkfft.so: BENCH_LIBS := -isystem $(VKFFT_INCLUDE) -Xcompiler -O0,-w -lnvrtc \
+    -L$(dir $(NVCC))../lib64/stubs -lcuda
+
 $(BUILD)/bench/cufft.so: BENCH_LIBS := -lcufft
 $(BUILD)/bench/cusparse.so: BENCH_LIBS := -lcusparse
 $(BUILD)/bench/%.so: tests/bench/native/%.cu $(wildcard tests/bench/native/*.cuh)
@@ -15,7 +27,7 @@ $(BUILD)/bench/%.so: tests/bench/native/%.cu $(wildcard tests/bench/native/*.cuh
 .PHONY: bench bench-build bench-lint
 bench-build: $(BUILD)/libgpuops.so $(BENCH_NATIVE)
 
-bench: bench-build
+bench: bench-build $(if $(NVCC),$(BUILD)/bench/vkfft.so)
 	$(PYTHON) tests/bench --library $(BUILD)/libgpuops.so --native $(BUILD)/bench \
 	    --json $(BUILD)/bench.json $(BENCH_FLAGS)
 

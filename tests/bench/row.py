@@ -129,6 +129,8 @@ class Row:
     scipy: HostPeer | None = None
     # The unit of the last input's elements per microsecond, where the literature reports it.
     rate: str = ""
+    # What the rate counts, if not those elements.
+    work: float = 0
     same_bits: bool = False
     measures: Literal["device", "host", "cold plan", "cached plan"] = "device"
 

@@ -116,7 +116,8 @@ class Session:
         for target in self._targets(row):
             result.judge(target)
         if row.rate and result.timing:
-            result.rates[row.rate] = math.prod(row.inputs[-1].shape) / result.timing.microseconds
+            work = row.work or math.prod(row.inputs[-1].shape)
+            result.rates[row.rate] = work / result.timing.microseconds
         return result
 
     def _time(self, row: Row) -> Timing:

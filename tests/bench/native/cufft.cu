@@ -6,15 +6,16 @@
 
 namespace
 {
-/* `batch` transforms over `rank` axes of `length` each. Strided ones run down the columns. */
+/* `batch` transforms over `rank` axes, the last of `length`. Strided ones run down the columns. */
 struct Problem {
     int64_t length, batch, rank, strided, wide;
+    int lengths[3];
 
     int64_t points() const
     {
         int64_t points = 1;
         for (int axis = 0; axis < rank; axis++)
-            points *= length;
+            points *= lengths[axis];
         return points;
     }
     int64_t bins() const
@@ -32,8 +33,8 @@ class Plan
   public:
     Plan(const Problem &problem, cufftType narrow, cufftType wide)
     {
-        const int length = problem.length, batch = problem.batch;
-        int lengths[] = {length, length, length};
+        const int batch = problem.batch;
+        int lengths[] = {problem.lengths[0], problem.lengths[1], problem.lengths[2]};
         int *embedding = problem.strided ? lengths : nullptr;
         const int stride = problem.strided ? batch : 1;
         const int distance = problem.strided ? 1 : problem.points();
@@ -195,7 +196,9 @@ struct RealFilter : Peer {
 /* The arguments are the fields of Problem. The filters are f32 only. */
 static Peer *make_peer(const std::string &kind, const int64_t *arguments)
 {
-    const Problem problem = {arguments[0], arguments[1], arguments[2], arguments[3], arguments[4]};
+    Problem problem = {arguments[0], arguments[1], arguments[2], arguments[3], arguments[4], {}};
+    for (int axis = 0; axis < problem.rank; axis++)
+        problem.lengths[axis] = arguments[5 + axis];
     if (kind == "fft")
         return new Forward(problem, CUFFT_C2C, CUFFT_Z2Z);
     if (kind == "fft_in_place")
