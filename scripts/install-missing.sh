@@ -3,7 +3,7 @@
 # Installs the Debian or Ubuntu packages that the purpose needs and the machine lacks.
 set -eu
 
-packages='gcc libc6-dev libcjson-dev opencl-c-headers ocl-icd-libopencl1 libopenblas0'
+packages='make gcc libc6-dev libcjson-dev opencl-c-headers ocl-icd-libopencl1 libopenblas0'
 for_tests='libcmocka-dev pkg-config binutils pocl-opencl-icd'
 case $1 in
 build) ;;
