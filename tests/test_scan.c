@@ -141,6 +141,18 @@ static void scans_are_one_launch_on_cuda_at_any_length(void **state)
         }
 }
 
+static void a_long_strided_row_stays_whole_to_fuse(void **state)
+{
+    (void)state;
+    const struct trial trial = {
+        .graph = "{'gpuops': 1, 'inputs': {'x': {}}, 'outputs': ['y'], 'nodes': ["
+                 " {'op': 'rfft', 'in': 'x', 'out': 'spectrum', 'axis': 0},"
+                 " {'op': 'map', 'expr': 'abs2(spectrum)', 'out': 'power'},"
+                 " {'op': 'scan', 'in': 'power', 'out': 'y', 'axis': 0}]}",
+        .inputs = {{.name = "x", .dtype = GPUOPS_F32, .shape = SHAPE(1024, 4096)}}};
+    assert_int_equal(count_launches(&trial), 1);
+}
+
 static void bad_scans_are_refused(void **state)
 {
     (void)state;
@@ -237,6 +249,7 @@ int main(void)
         cmocka_unit_test(a_long_sum_of_ones_is_exact),
         cmocka_unit_test(empty_rows_and_batches_succeed),
         cmocka_unit_test(scans_are_one_launch_on_cuda_at_any_length),
+        cmocka_unit_test(a_long_strided_row_stays_whole_to_fuse),
         cmocka_unit_test(bad_scans_are_refused),
         cmocka_unit_test(init_may_have_the_axis_or_lack_it),
         cmocka_unit_test(recurrences_match_the_reference),

@@ -39,6 +39,16 @@ STAGE void load_with_line(void *to, const void *from, const int bytes)
 #define LOAD_WITH_LINE(to, from) ((to) = (from))
 #endif
 
+#if IS_CUDA && __CUDA_ARCH__ >= 900
+/* Brings the whole vectors among these bytes into the L2. */
+STAGE void prefetch(const void *from, int bytes)
+{
+    const u64 begin = ((u64)from + 15) & ~15ULL;
+    const u32 count = (u32)((((u64)from + bytes) & ~15ULL) - begin);
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(begin), "r"(count));
+}
+#endif
+
 /* A pack is the parts of a stripe, moved by one instruction. */
 #define DEFINE_PACK(type, width)                     \
     typedef struct ALIGNED(sizeof(type) * (width)) { \

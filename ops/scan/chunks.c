@@ -75,6 +75,8 @@ static gpuops_status split_input(const struct chunking *chunking, const char *na
 static gpuops_status split_inputs(const struct chunking *chunking)
 {
     gpuops_node *node = chunking->node;
+    if (gpuops_row_count(&node->inputs[INPUT_X]) > UINT32_MAX / chunking->chunk_count)
+        return node->services->fail(node, "its rows make more than 2^32 chunks; split the batch");
     GPUOPS_TRY(split_input(chunking, "x"));
     if (node->inputs[INPUT_SIDE].bound)
         GPUOPS_TRY(split_input(chunking, "side"));

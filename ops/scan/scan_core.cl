@@ -25,9 +25,10 @@
 #define TOTALS (ROUNDS * (LANES / SPAN))
 #define RAKED ((TOTALS + RAKERS - 1) / RAKERS) /* By each raker. */
 #define BUSY_RAKERS ((TOTALS + RAKED - 1) / RAKED)
-/* Rakers start an odd number of items apart, so in different banks. */
+/* Rakers that take many start an odd number of items apart, so in different banks. */
 #define SPAN_TOTAL(tile, index) \
-    SCRATCH(SCAN_ITEM, tile, FIRST_TOTAL + 1 + (index) + (RAKED % 2 ? 0 : (index) / RAKED))
+    SCRATCH(SCAN_ITEM, tile,    \
+            FIRST_TOTAL + 1 + (index) + (RAKED % 2 || RAKED == 2 ? 0 : (index) / RAKED))
 #define ROW_TOTAL(tile) SCRATCH(SCAN_ITEM, tile, FIRST_TOTAL)
 
 /* Without shuffles, every lane must go along with the rakers through their barriers. */

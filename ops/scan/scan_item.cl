@@ -97,23 +97,23 @@ STAGE SCAN_ITEM NAME(item_in)(const X_TYPE *x, const SIDE_TYPE *side, int slot, 
 
 /* Where a row is, if it is a chunk of a longer one. */
 struct NAME(chunk) {
-    i64 index, count; /* Among the chunks of its long row, in the order of the scan. */
-    i64 step;         /* Rows from one of them to the next. */
+    u32 index, count; /* Among the chunks of its long row, in the order of the scan. */
+    u32 step;         /* Rows from one of them to the next. */
     int length;
 };
 
 #if CHUNKED
 #define CHUNK_PARAMETERS i64 chunk_count, i64 chunk_step, i64 tail_length,
-#define THIS_CHUNK(tile) NAME(find_chunk)(chunk_count, chunk_step, (int)tail_length, tile)
+#define THIS_CHUNK(tile) NAME(find_chunk)((u32)chunk_count, (u32)chunk_step, (int)tail_length, tile)
 #else
 #define CHUNK_PARAMETERS
 #define THIS_CHUNK(tile) NAME(find_chunk)(1, 1, 0, tile)
 #endif
 
-STAGE struct NAME(chunk) NAME(find_chunk)(i64 count, i64 step, int tail_length, struct tile tile)
+STAGE struct NAME(chunk) NAME(find_chunk)(u32 count, u32 step, int tail_length, struct tile tile)
 {
     struct NAME(chunk) chunk;
-    chunk.index = (i64)((u64)tile.row / (u64)step % (u64)count);
+    chunk.index = (u32)tile.row / step % count;
     chunk.count = count;
     chunk.step = step;
     chunk.length = RAGGED && chunk.index == (REVERSE ? 0 : count - 1) ? tail_length : X_LENGTH;

@@ -1,18 +1,32 @@
 /* Finds all that comes before a chunk, from what earlier chunks post in global memory. CUDA only.
  *
- * The chunks of a long row are the leaves of a tree in which a node has FAN children. A chunk posts
- * its own total, and that of each node whose last leaf it is. What comes before it is then the
- * earlier siblings of itself and of its ancestors. So the order of combination depends on nothing
- * but the chunk's number, rounding errors grow with the depth of the tree, and no wait is longer
- * than that depth. A chunk waits only for earlier ones, which have started.
+ * The chunks of a long row are the leaves of a tree in which a node has FAN children. What comes
+ * before a chunk is the earlier siblings of itself and of its ancestors. Each chunk posts one
+ * total: that of the highest node whose last leaf it is. So the order of combination depends on
+ * nothing but the chunk's number, and both rounding errors and chains of waiting grow only with the
+ * depth of the tree. A chunk waits only for earlier ones, which have started.
  *
  * Each word of a post is stored with the number of the run in one 64-bit access, so posts need no
  * fences, and no clearing between runs. */
 #if LOOKS_BACK
 
+#define PAUSE_NANOSECONDS 100
 #define FAN GREATEST(RAKERS, 4)
 #define POSTS_READ (FAN / RAKERS) /* By each raker, at each level. */
 #define POST_WORDS ((ITEM_BYTES + 3) / 4)
+#define POST_PITCH (POST_BYTES / 8)
+
+STAGE u64 *NAME(own_post)(u8 *state, struct tile tile)
+{
+    return (u64 *)state + tile.row * POST_PITCH;
+}
+
+/* Call it early: a post that is not in the L2 makes all later chunks wait for device memory. */
+STAGE void NAME(prefetch_post)(u8 *state, struct tile tile)
+{
+    if (tile.lane == 0)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(NAME(own_post)(state, tile)));
+}
 
 STAGE void NAME(write_post)(volatile u64 *post, SCAN_ITEM item, u32 stamp)
 {
@@ -52,39 +66,36 @@ STAGE SCAN_ITEM NAME(combine_posts)(const u64 *posts, i64 pitch, int count, u32 
         }
         if (has_all)
             break;
-#if __CUDA_ARCH__ >= 700
         __nanosleep(PAUSE_NANOSECONDS);
-#endif
     }
     UNROLL for (int i = 1; i < POSTS_READ; i++) items[0] = NAME(combine)(items[0], items[i]);
     const SCAN_ITEM through = NAME(network)(items[0], tile.lane, RAKERS, RAKERS, tile);
     return NAME(from_place)(through, RAKERS - 1, tile.lane, RAKERS, tile);
 }
 
-/* For all the rakers together. A long row has room for twice as many posts as chunks, a level after
- * another, and interleaved with its neighbours' as its chunks are. */
+/* For all the rakers together. */
 STAGE SCAN_ITEM NAME(look_back)(SCAN_ITEM total, struct NAME(chunk) chunk, u8 *state,
                                 struct tile tile)
 {
     const u32 stamp = tile.epoch + 1;
-    const i64 first_row = tile.row - chunk.index * chunk.step;
-    const i64 pitch = chunk.step * POST_WORDS;
-    u64 *level = (u64 *)state + (2 * first_row - (u64)first_row % (u64)chunk.step) * POST_WORDS;
+    i64 pitch = (i64)chunk.step * POST_PITCH; /* From a node's post to its next sibling's. */
+    u64 *post = NAME(own_post)(state, tile);  /* Of `node`, which is this chunk or an ancestor. */
+    u32 node = chunk.index;
+    bool has_to_post = tile.active && tile.lane == 0;
     SCAN_ITEM before = NAME(no_item)();
-    bool ends_node = tile.active && tile.lane == 0;
-    u32 node = (u32)chunk.index;
-    NO_UNROLL for (u32 last = (u32)chunk.count - 1; last > 0; last /= FAN, node /= FAN)
+    NO_UNROLL for (u32 last = chunk.count - 1; last > 0; last /= FAN, node /= FAN, pitch *= FAN)
     {
-        if (ends_node && node < last)
-            NAME(write_post)(level + node * pitch, total, stamp);
+        const int earlier = (int)(node % FAN);
+        if (has_to_post && earlier < FAN - 1) {
+            NAME(write_post)(post, total, stamp);
+            has_to_post = false;
+        }
         __syncwarp();
-        const u32 earlier = node % FAN;
         const SCAN_ITEM siblings =
-            NAME(combine_posts)(level + (node - earlier) * pitch, pitch, (int)earlier, stamp, tile);
+            NAME(combine_posts)(post - earlier * pitch, pitch, earlier, stamp, tile);
         before = NAME(combine)(siblings, before);
         total = NAME(combine)(siblings, total);
-        ends_node &= earlier == FAN - 1;
-        level += last * pitch;
+        post += (FAN - 1 - earlier) * pitch;
     }
     return before;
 }

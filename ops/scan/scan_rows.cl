@@ -44,6 +44,9 @@ STAGE void NAME(scan)(const X_TYPE *x, const SIDE_TYPE *side, const CARRY_TYPE *
 #endif
                       struct tile tile)
 {
+#if LOOKS_BACK
+    NAME(prefetch_post)(state, tile);
+#endif
     const struct NAME(chunk) chunk = THIS_CHUNK(tile);
     /* Going forward, what is past the end of the row comes after every result. */
     const int length = REVERSE ? chunk.length : X_HELD * LANES;

@@ -83,14 +83,15 @@ static double tiling_cost(const gpuops_node *node, int64_t length, int64_t held,
     const double words = (double)(held * slot_words(node));
     const double idle = lanes * (double)held / (double)length - 1;
     /* Too little in flight for each thread, or too few threads. */
-    double cost = 1 + 0.1 * idle + 0.03 * doublings(words, 16) + 0.1 * doublings(34, words);
+    const double cost = 1 + 0.1 * idle + 0.03 * doublings(words, 8) + 0.1 * doublings(34, words);
+    /* Across, a thread loads and stores its slots one by one. */
     if (stage->across)
-        return cost + 0.02 * log2(lanes);
-    cost += 0.01 * doublings(WARP_THREADS, lanes);
-    /* A load that takes only a part of each line. */
-    if (held > stage->inputs[INPUT_X].run)
-        cost += 0.05 * doublings(lanes * VECTOR_BYTES, LINE_BYTES);
-    return cost;
+        return cost + (stage->ordered ? 0 : 0.035 * doublings(8, words));
+    /* Of several rounds of vectors, each should fill lines. */
+    const bool has_rounds = held > stage->inputs[INPUT_X].run;
+    return cost + 0.01 * doublings(WARP_THREADS, lanes) +
+           (has_rounds ? 0.05 * doublings(lanes * VECTOR_BYTES, LINE_BYTES) : 0) +
+           (stage->ordered ? 0.05 * doublings(words, 32) : 0);
 }
 
 static bool tile_length(const gpuops_node *node, int64_t length, gpuops_stage *stage)
@@ -142,6 +143,16 @@ static bool fits(const gpuops_node *node, const gpuops_target *target, int64_t l
     return false;
 }
 
+/* Along a strided axis a long row leaves room for few rows beside it, which makes accesses narrow.
+ * Chunks mend that, but only whole rows fuse with transforms and solvers. */
+static int64_t longest_row(const gpuops_node *node, const gpuops_target *target)
+{
+    const struct scan *scan = node->state;
+    if (inner_count(&node->inputs[INPUT_X]) == 1 || !node->alone)
+        return 16896;
+    return target->groups_progress && !scan->reduces ? 320 : 1056;
+}
+
 int64_t scan_chunk_length(const gpuops_node *node, const gpuops_target *target)
 {
     const gpuops_services *services = node->services;
@@ -150,10 +161,8 @@ int64_t scan_chunk_length(const gpuops_node *node, const gpuops_target *target)
     const int64_t length = gpuops_row_length(x);
     if (scan->whole_length != 0 || length <= 2 || gpuops_row_count(x) == 0)
         return 0;
-    /* Only whole rows fuse with transforms and solvers, so they stay whole well past the length at
-     * which chunks are best. */
     const bool across = inner_count(x) > 1;
-    const int64_t longest = services->tuning(node, "scan_longest", across ? 1056 : 16896);
+    const int64_t longest = services->tuning(node, "scan_longest", longest_row(node, target));
     if (length <= longest && fits(node, target, length))
         return 0;
 
@@ -201,10 +210,11 @@ static void configure_chunks(const gpuops_node *node, gpuops_stage *stage)
     services->add_number(stage, tail);
     if (!looks_back(scan, stage->target))
         return;
-    services->define(stage, "PAUSE_NANOSECONDS", "%d",
-                     (int)services->tuning(node, "scan_pause", 40));
-    /* scan_look_back.cl has two posts for each chunk, and 8 bytes for each word of an item. */
-    services->add_state(stage, 2 * gpuops_row_count(x) * divide_up(item_bytes(node), 4) * 8);
+    /* A post has 8 bytes for each word of an item. Looks at a line delay the writes to it, so each
+     * group gets lines of its own. */
+    const int64_t post_bytes = stage->across ? divide_up(item_bytes(node), 4) * 8 : LINE_BYTES;
+    services->define(stage, "POST_BYTES", "%d", (int)post_bytes);
+    services->add_state(stage, gpuops_row_count(x) * post_bytes);
 }
 
 void scan_configure(gpuops_node *node, gpuops_stage *stage)

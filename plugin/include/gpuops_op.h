@@ -102,6 +102,8 @@ typedef struct gpuops_node {
     int32_t input_count, output_count;
     gpuops_port *inputs, *outputs; /* In the manifest's order. */
     void *state;                   /* The op's own; see `allocate`. */
+    /* For `lower`: no other row op has these rows, so cutting them up loses no fusion. */
+    bool alone;
 } gpuops_node;
 
 /* ---- Views. ---- */

@@ -114,6 +114,17 @@ struct site {
 int vector_width(struct emitter *emitter, const struct site *site, struct spread spread);
 void write_move(struct emitter *emitter, struct text *text, const struct site *site,
                 struct spread spread, int width, struct array array);
+const char *pointer_text(struct emitter *emitter, const struct site *site,
+                         const struct index *address);
+
+/* ---- prefetch.c ---- */
+
+/* For a load of rows of this length. Writes nothing where it would not help. */
+void write_prefetch(struct emitter *emitter, const struct site *site, int64_t length);
+
+/* ---- kernel.c ---- */
+
+bool is_ordered(const struct group *group);
 
 /* ---- exchange.c ---- */
 

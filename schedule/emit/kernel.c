@@ -25,7 +25,7 @@ static void write_store(struct emitter *emitter, const struct task *store)
     store_array(emitter, store, compute_slots(emitter, read, spread), spread);
 }
 
-static bool is_ordered(const struct group *group)
+bool is_ordered(const struct group *group)
 {
     for (int i = 0; i < group->tasks.count; i++)
         if (group->tasks.items[i]->node && group->tasks.items[i]->stage.ordered)

@@ -130,6 +130,7 @@ struct array load_array(struct emitter *emitter, const struct read *read, struct
     const int64_t line_length = uniform ? 0 : shuffled_length(emitter, read, spread);
     if (line_length)
         return load_shuffled(emitter, site, read, line_length, spread);
+    write_prefetch(emitter, &site, spread.length);
     site.whole_lines = emitter->tiling->across && !uniform &&
                        emitter->tiling->rows * element_bytes(value) < LINE_BYTES &&
                        graph_tuning(emitter->scheduler->graph, "fetch_lines", 1);

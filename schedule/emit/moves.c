@@ -127,8 +127,8 @@ int vector_width(struct emitter *emitter, const struct site *site, struct spread
 
 /* Terms go from those that all slots share to those that are constants once loops are unrolled.
  * Strides that come from the batch are arguments, so that another batch needs no other kernel. */
-static const char *pointer_text(struct emitter *emitter, const struct site *site,
-                                const struct index *address)
+const char *pointer_text(struct emitter *emitter, const struct site *site,
+                         const struct index *address)
 {
     const bool across =
         !site->shared &&

@@ -74,6 +74,24 @@ gpuops_status settle_node(struct node *node, int depth, struct value **results)
     return GPUOPS_OK;
 }
 
+static void mark_lone_nodes(struct typed_graph *graph)
+{
+    struct table by_rows = {0};
+    for (int i = 0; i < graph->nodes.count; i++) {
+        struct node *node = graph->nodes.items[i];
+        if (node->kind != NODE_ROW)
+            continue;
+        const gpuops_port *port = node->seen.outputs;
+        const int64_t key[] = {gpuops_row_count(port),
+                               gpuops_extent_product(&port->shape, 0, port->row_axis)};
+        struct node *other = table_find(&by_rows, key, sizeof key);
+        node->seen.alone = !other;
+        if (other)
+            other->seen.alone = false;
+        table_put(graph->arena, &by_rows, key, sizeof key, node);
+    }
+}
+
 gpuops_status graph_lower(struct typed_graph *graph, const gpuops_target *target,
                           struct error *error)
 {
@@ -82,6 +100,7 @@ gpuops_status graph_lower(struct typed_graph *graph, const gpuops_target *target
     /* By id, what stands for each value of the graph as it was. */
     struct value **replacements =
         arena_copy(graph->arena, graph->values.items, graph->values.count, sizeof(struct value *));
+    mark_lone_nodes(graph);
     graph->nodes.items = NULL;
     graph->nodes.count = 0;
     graph->error = error;

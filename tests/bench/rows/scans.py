@@ -78,6 +78,23 @@ def reduce(family: str, total: int, n: int, target: Target) -> Row:
     return Row(family, n, inputs, nodes, whole(function), [target], peers, HostPeer(function), RATE)
 
 
+def variants(total: int) -> Iterator[Row]:
+    """Other types, axes and operators, beside the floor alone."""
+    for n in (1024, total):
+        inputs = [Input("x", "f64", batch_shape(total, n))]
+        yield Row("scan_f64", n, inputs, [node("scan", "x")], by_rows(lambda x: x.cumsum(-1)))
+    for n in (total // 256, total // 4):
+        yield scan("scan_tall", total, n, axis=0)
+    for n in (64, 4096, total // 4):
+        inputs, nodes = [Input("x", "f32", batch_shape(total, n, 0))], [node("reduce", "x", axis=0)]
+        yield Row("reduce_axis0", n, inputs, nodes, whole(lambda x: x.sum(0)))
+    for n in (1024, total):
+        inputs = [Input("x", "f32", batch_shape(total, n))]
+        place = node("reduce", "x", "place", combine="argmax")
+        nodes = [place, {"op": "map", "expr": "f32(place)", "out": "y"}]
+        yield Row("reduce_argmax", n, inputs, nodes, whole(lambda x: x.argmax(-1) * 1.0))
+
+
 def rows(total: int) -> Iterator[Row]:
     floor = Target("floor", 1.05)
     for n in powers_of_two():
@@ -97,3 +114,4 @@ def rows(total: int) -> Iterator[Row]:
     yield reduce("reduce", total, total, Target("peers", 1 / 1.15))
     for n in (64, 1024):
         yield reduce("reduce_rows", total, n, UNTUNED)
+    yield from variants(total)
