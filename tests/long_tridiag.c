@@ -52,8 +52,11 @@ static void solves_a_batch_of_70000(void **state)
     assert_solves_every_family(&(struct batch){GPUOPS_F32, 12, .count = 70000}, 4);
 }
 
-int main(void)
+/* An argument is a pattern for the names of the tests to run. */
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_short_length_is_right),
         cmocka_unit_test(lengths_around_powers_of_two_are_right),

@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 enum { NAME_BYTES = 32, LANE_BYTES = 64, SECTOR_BYTES = 32 };
+enum { CLUSTER_GROUPS = 8, FIRST_WITH_CLUSTERS = 90 };
 
 struct partition {
     gpuops_node *node;
@@ -148,31 +149,33 @@ static int64_t tuned_power(const gpuops_node *node, const char *name, int64_t us
     return power;
 }
 
-static int64_t most_in_cluster(const gpuops_target *target)
+/* Takes a cluster if one holds a system with `rows` of them side by side in groups of `threads`. */
+static bool try_cluster(struct partition *partition, int64_t threads, int64_t rows)
 {
-    return target->architecture < 90 ? 1 : target->architecture <= 100 ? 16 : 8;
+    const struct systems *systems = partition->systems;
+    const int64_t lanes = threads / rows;
+    const int64_t chunks = divide_up(systems->length, lanes * partition->held);
+    if (systems->inner % rows != 0 || chunks < 2 || chunks > CLUSTER_GROUPS || chunks > lanes)
+        return false;
+    partition->lanes = lanes;
+    partition->cluster_rows = rows;
+    return true;
 }
 
-/* Takes a cluster if one can hold a system, with as many side by side as fit. */
-static void plan_cluster(struct partition *partition, const gpuops_target *target)
+/* Small groups overlap their work best, and along a strided axis two sectors suffice. */
+static bool plan_cluster(struct partition *partition)
 {
     const gpuops_node *node = partition->node;
-    const struct systems *systems = partition->systems;
-    const int bytes = systems->type->bytes;
-    const int64_t most_groups = tuned_power(node, "tridiag_cluster", 16, 1, most_in_cluster(target));
-    const int64_t threads = tuned_power(node, "tridiag_threads", 256, 64, 512);
-    int64_t rows = systems->inner == 1 ? 1 : tuned_power(node, "tridiag_rows", 64 / bytes, 2, 32);
-    for (; rows > 0; rows /= 2) {
-        const int64_t lanes = threads / rows;
-        const int64_t chunks = divide_up(systems->length, lanes * partition->held);
-        if (systems->inner % rows == 0 && chunks > 1 && chunks <= most_groups && chunks <= 2 * lanes) {
-            partition->lanes = lanes;
-            partition->cluster_rows = rows;
-            return;
-        }
-        if (rows * bytes <= SECTOR_BYTES)
-            return;
-    }
+    const int bytes = partition->systems->type->bytes;
+    const bool strided = partition->systems->inner > 1;
+    const int64_t widest = tuned_power(node, "tridiag_rows", 2 * SECTOR_BYTES / bytes, 2, 32);
+    for (int64_t threads = tuned_power(node, "tridiag_threads", strided ? 256 : 128, 64, 512);
+         threads <= 512; threads *= 2)
+        if (strided ? try_cluster(partition, threads, widest) ||
+                          try_cluster(partition, threads, widest / 2)
+                    : try_cluster(partition, threads, 1))
+            return true;
+    return false;
 }
 
 gpuops_status tridiag_lower(gpuops_node *node, const gpuops_target *target)
@@ -200,6 +203,8 @@ gpuops_status tridiag_lower(gpuops_node *node, const gpuops_target *target)
         partition.shape = (gpuops_shape){3, {outer, systems->length, systems->inner}};
         partition.axis = 1;
     }
-    plan_cluster(&partition, target);
+    if (target->architecture >= FIRST_WITH_CLUSTERS &&
+        node->services->tuning(node, "tridiag_cluster", true))
+        plan_cluster(&partition);
     return partition_systems(&partition);
 }

@@ -9,9 +9,10 @@ STAGE void NAME(tridiag)(const VALUE lower[], const VALUE diag[], const VALUE up
     ROW held[HELD];
     NAME(take_rows)(&work, held, lower, diag, upper, rhs, RHS_LENGTH, IS_OPEN, IS_OPEN, tile);
     const LINK link = NAME(condense)(&work, held, tile);
-    ENDS ends = NAME(lone_ends)(link.equations[1][4]);
-    if (tile.lane == 0 && (IS_OPEN || work.traits & NEEDS_PIVOTS))
-        ends = NAME(close_ring)(link, RHS_LENGTH, &work.zero_row);
+    ENDS ends = {0};
+    if (tile.lane == 0)
+        ends = NAME(solve_link)(link, IS_OPEN || work.traits & NEEDS_PIVOTS, RHS_LENGTH,
+                                &work.zero_row);
     NAME(expand)(&work, ends, x, tile);
     const i64 fault = NAME(find_fault)(&work, work.traits, x, 0, RHS_LENGTH, tile);
     NAME(conclude)(fault, tile.row, RHS_LENGTH, x, info, status, tile);

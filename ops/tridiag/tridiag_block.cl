@@ -5,6 +5,14 @@
 
 #define NO_ROW (-1)
 
+/* Traits that a block has if any of its rows does. */
+#define MATRIX_NOT_FINITE 1U
+#define RHS_NOT_FINITE 2U
+#define SUM_NOT_ZERO 4U
+#define NEEDS_PIVOTS 8U
+#define BARELY_DOMINANT 16U
+#define STARTS_WITH_ZERO_SUM 32U /* Only then is SUM_NOT_ZERO worth a vote. */
+
 /* lower x[i - 1] + diag x[i] + upper x[i + 1] = rhs */
 #define ROW struct NAME(row)
 ROW {
@@ -38,18 +46,11 @@ JOINT {
     VALUE left, right;
 };
 
-/* A block's four unknowns. A dominant block needs only the left of each joint. */
+/* A block's four unknowns. */
 #define ENDS struct NAME(ends)
 ENDS {
     JOINT start, end;
 };
-
-/* The ends of a dominant block with nothing either side of it. */
-STAGE ENDS NAME(lone_ends)(VALUE last)
-{
-    const ENDS ends = {{NUMBER(0), NUMBER(0)}, {last, NUMBER(0)}};
-    return ends;
-}
 
 STAGE VALUE NAME(evaluate)(RELATION relation, VALUE before, VALUE after)
 {
@@ -97,6 +98,14 @@ STAGE RELATION NAME(same_as_after)(void)
 {
     const RELATION relation = {NUMBER(0), NUMBER(-1), NUMBER(0)};
     return relation;
+}
+
+STAGE LINK NAME(link_of_segment)(SEGMENT segment, int rows, int *zero_row)
+{
+    const RELATION first = segment.first, last = NAME(normalise)(segment.last, rows - 1, zero_row);
+    const LINK link = {{{first.p, NUMBER(1), first.q, NUMBER(0), first.y},
+                        {last.p, NUMBER(0), NUMBER(1), last.q, last.y}}};
+    return link;
 }
 
 /* A block has `rows` rows in all, HELD to a lane but for the last lanes. */

@@ -44,8 +44,8 @@ STAGE void NAME(tridiag_chunks)(const VALUE lower[], const VALUE diag[], const V
     cluster_wait();
 #else
     NAME(expand)(&work, NAME(read_ends)(ends), x, tile);
-#endif
     traits = ROW_VOTE(traits, VOTE_UNION, tile);
+#endif
     const i64 fault = NAME(find_fault)(&work, traits, x, first_row, length, tile);
     const i64 system = fault < 0 ? 0 : tile.row / inner / chunks * inner + tile.row % inner;
     NAME(conclude)(fault, system, length, x, info, status, tile);

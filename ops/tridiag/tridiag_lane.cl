@@ -1,5 +1,8 @@
 /* Elimination within a lane's own rows, with and without pivoting, and the substitutions. */
 
+/* Only a `partial` lane lacks rows: those after LAST_SLOT. */
+#define HOLDS(i, partial) ((i) <= LAST_SLOT || !(partial))
+
 /* The pivot row of x[i]: the relation to before and x[i + 1], and after pivoting two more terms on
  * its left, in first and x[i + 2]. */
 #define FACTOR struct NAME(factor)
@@ -10,13 +13,13 @@ FACTOR {
 
 /* ---- Without pivoting. ---- */
 
-/* The lane holds `count` rows from `first_row` on. */
-STAGE SEGMENT NAME(eliminate_plainly)(const ROW rows[HELD], int first_row, int count,
+/* The lane holds the rows from `first_row` on. */
+STAGE SEGMENT NAME(eliminate_plainly)(const ROW rows[HELD], int first_row, bool partial,
                                       FACTOR factors[HELD], int *zero_row)
 {
     SEGMENT segment = {NAME(same_as_after)(), rows[0]};
     UNROLL for (int i = 1; i < HELD; i++)
-        if (i < count) {
+        if (HOLDS(i, partial)) {
             const RELATION previous = NAME(normalise)(segment.last, first_row + i - 1, zero_row);
             segment.first = i == 1 ? previous : NAME(reach_right)(segment.first, previous);
             segment.last = NAME(absorb)(rows[i], previous);
@@ -25,13 +28,13 @@ STAGE SEGMENT NAME(eliminate_plainly)(const ROW rows[HELD], int first_row, int c
     return segment;
 }
 
-STAGE void NAME(substitute_plainly)(const FACTOR factors[HELD], int count, ENDS ends,
+STAGE void NAME(substitute_plainly)(const FACTOR factors[HELD], bool partial, ENDS ends,
                                     VALUE x[HELD])
 {
     VALUE next = ends.end.left;
     UNROLL for (int i = HELD - 1; i > 0; i--) {
         x[i] = next;
-        if (i < count)
+        if (HOLDS(i, partial))
             next = NAME(evaluate)(factors[i - 1].relation, ends.start.left, next);
     }
     x[0] = next;
@@ -70,12 +73,12 @@ STAGE FACTOR NAME(append_row)(LINK *link, ROW row, int unknown, int *zero_row)
     return factor;
 }
 
-STAGE LINK NAME(eliminate_with_pivots)(const ROW rows[HELD], int first_row, int count,
+STAGE LINK NAME(eliminate_with_pivots)(const ROW rows[HELD], int first_row, bool partial,
                                        FACTOR factors[HELD], int *zero_row)
 {
     LINK link;
     NAME(write_scaled)(link.equations[0], 0, rows[0]);
-    if (HELD == 1 || count < 2) {
+    if (HELD == 1 || !HOLDS(1, partial)) {
         /* First and last are one unknown. */
         const VALUE same[5] = {NUMBER(0), NUMBER(1), NUMBER(-1), NUMBER(0), NUMBER(0)};
         link.equations[0][3] = link.equations[0][2];
@@ -86,19 +89,19 @@ STAGE LINK NAME(eliminate_with_pivots)(const ROW rows[HELD], int first_row, int 
         NAME(write_scaled)(link.equations[1], 1, rows[LEAST(1, HELD - 1)]);
     }
     UNROLL for (int i = 2; i < HELD; i++)
-        if (i < count)
+        if (HOLDS(i, partial))
             factors[i - 1] = NAME(append_row)(&link, rows[i], first_row + i - 1, zero_row);
     return link;
 }
 
-STAGE void NAME(substitute_with_pivots)(const FACTOR factors[HELD], int count, ENDS ends,
+STAGE void NAME(substitute_with_pivots)(const FACTOR factors[HELD], bool partial, ENDS ends,
                                         VALUE x[HELD])
 {
     const JOINT start = ends.start;
     JOINT next = ends.end;
     UNROLL for (int i = HELD - 1; i > 0; i--) {
         x[i] = next.left;
-        if (i > 1 && i < count) {
+        if (i > 1 && HOLDS(i, partial)) {
             const FACTOR factor = factors[i - 1];
             RELATION relation = factor.relation;
             relation.y = MINUS_PRODUCT(relation.y, factor.first, start.right);

@@ -1,4 +1,4 @@
-/* Joins a chunk of a system's `length` links, one in each lane, with partial pivoting. It gives
+/* Joins a chunk of a system's `length` links, one in each lane, pivoting if need be. It gives
  * their `link`, or else the `ends` of each: from the ends `around` them all, or with none, by taking
  * them as the whole system. Collective. */
 #include "tridiag_tree.cl"
@@ -15,16 +15,19 @@ STAGE void NAME(tridiag_links)(const VALUE links[], const VALUE around[], VALUE 
         own.equations[j / 5][j % 5] = links[j];
     u32 traits = tile.lane < count ? TRAITS_OF(links, LINK_VALUES) : 0;
     if (HAS_AROUND && tile.lane == 0)
-        traits |= TRAITS_OF(around, ENDS_VALUES);
+        traits |= TRAITS_OF(around, ENDS_VALUES) & ~NEEDS_PIVOTS;
     traits = ROW_VOTE(traits, VOTE_UNION, tile);
-    SEGMENT unused;
+    const bool pivots = traits & NEEDS_PIVOTS;
+    SEGMENT segment = NAME(segment_of_link)(own);
     int ignored; /* A zero pivot shows in the chunks' results. */
-    NAME(tree_up)(&unused, &own, true, count - 1, &ignored, tile);
+    NAME(tree_up)(&segment, &own, pivots, count - 1, &ignored, tile);
+    if (!pivots)
+        own = NAME(link_of_segment)(segment, count, &ignored);
 #if HAS_LINK
     NAME(write_link)(link, own, traits);
 #else
     ENDS found = HAS_AROUND ? NAME(read_ends)(around) : NAME(close_ring)(own, count, &ignored);
-    found = NAME(tree_down)(found, true, count - 1, tile);
+    found = NAME(tree_down)(found, pivots, count - 1, tile);
     ends[0] = found.start.left;
     ends[1] = found.start.right;
     ends[2] = found.end.left;

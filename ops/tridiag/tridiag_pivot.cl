@@ -114,3 +114,13 @@ STAGE ENDS NAME(close_ring)(LINK link, int rows, int *zero_row)
     const ENDS ends = {joint, joint};
     return ends;
 }
+
+/* The same, but quicker for the link of a segment that is not periodic. */
+STAGE ENDS NAME(solve_link)(LINK link, bool general, int rows, int *zero_row)
+{
+    if (general)
+        return NAME(close_ring)(link, rows, zero_row);
+    const VALUE *first = link.equations[0], last = link.equations[1][4];
+    const ENDS ends = {{NUMBER(0), MINUS_PRODUCT(first[4], first[2], last)}, {last, NUMBER(0)}};
+    return ends;
+}

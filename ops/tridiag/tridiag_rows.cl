@@ -17,17 +17,10 @@
 #include "tridiag_separators.cl"
 #endif
 
-/* Traits that a block has if any of its rows does. */
-#define MATRIX_NOT_FINITE 1U
-#define RHS_NOT_FINITE 2U
-#define SUM_NOT_ZERO 4U
-#define NEEDS_PIVOTS 8U
-#define BARELY_DOMINANT 16U
-#define STARTS_WITH_ZERO_SUM 32U /* Only then is SUM_NOT_ZERO worth a vote. */
-
 #define WORK struct NAME(work)
 WORK {
-    int rows, count; /* In the block, and in this lane. */
+    int rows;
+    bool partial, empty; /* This lane. An empty one works on whatever its slots hold. */
     u32 traits;
     bool sum_not_zero; /* In this lane, if STARTS_WITH_ZERO_SUM. */
     int zero_row;
@@ -43,13 +36,13 @@ STAGE bool NAME(sums_to_zero)(ROW row)
     return JOIN(VALUE, equal)(PLUS(row.lower, row.upper), NEGATED(row.diag));
 }
 
-/* The traits of the lane's `count` rows. */
-STAGE u32 NAME(lane_traits)(const ROW rows[HELD], int count)
+/* The traits of the lane's rows. */
+STAGE u32 NAME(lane_traits)(const ROW rows[HELD], bool partial)
 {
     bool matrix_finite = true, rhs_finite = true, dominant = true, amply = true;
     REAL least = LARGEST_REAL, most = 0;
     UNROLL for (int i = 0; i < HELD; i++)
-        if (i < count) {
+        if (HOLDS(i, partial)) {
             const ROW row = rows[i];
             rhs_finite &= NAME(is_finite)(row.rhs);
             dominant &= NAME(dominates)(row.diag, 1, row.lower, row.upper);
@@ -62,7 +55,7 @@ STAGE u32 NAME(lane_traits)(const ROW rows[HELD], int count)
     dominant &= (least >= TINY_REAL || least == 0) && most <= 1 / TINY_REAL;
     if (!dominant)
         UNROLL for (int i = 0; i < HELD; i++)
-            matrix_finite &= i >= count || (NAME(is_finite)(rows[i].lower) &&
+            matrix_finite &= !HOLDS(i, partial) || (NAME(is_finite)(rows[i].lower) &&
                                             NAME(is_finite)(rows[i].diag) &&
                                             NAME(is_finite)(rows[i].upper));
     return (matrix_finite ? 0 : MATRIX_NOT_FINITE) | (rhs_finite ? 0 : RHS_NOT_FINITE) |
@@ -72,12 +65,12 @@ STAGE u32 NAME(lane_traits)(const ROW rows[HELD], int count)
 STAGE void NAME(examine)(WORK *work, const ROW rows[HELD], struct tile tile)
 {
     const bool zero_sum = tile.lane == 0 && NAME(sums_to_zero)(rows[0]);
-    const u32 traits = NAME(lane_traits)(rows, work->count) | (zero_sum ? STARTS_WITH_ZERO_SUM : 0);
-    work->traits = ROW_VOTE(traits, VOTE_UNION, tile);
+    const u32 traits = NAME(lane_traits)(rows, work->partial) | (zero_sum ? STARTS_WITH_ZERO_SUM : 0);
+    work->traits = ROW_VOTE(work->empty ? 0 : traits, VOTE_UNION, tile);
     work->sum_not_zero = false;
-    if (work->traits & STARTS_WITH_ZERO_SUM)
+    if (work->traits & STARTS_WITH_ZERO_SUM && !work->empty)
         UNROLL for (int i = 0; i < HELD; i++)
-            work->sum_not_zero |= i < work->count && !NAME(sums_to_zero)(rows[i]);
+            work->sum_not_zero |= HOLDS(i, work->partial) && !NAME(sums_to_zero)(rows[i]);
 }
 
 /* Takes `rows` rows from the ports. Unless `joined_before`, the first lower counts as 0, and unless
@@ -95,16 +88,9 @@ STAGE void NAME(take_rows)(WORK *work, ROW held[HELD], const VALUE lower[], cons
     if (!joined_after && tile.lane == NAME(last_lane)(rows))
         held[LAST_SLOT].upper = NUMBER(0);
     work->rows = rows;
-    work->count = IS_FULL ? HELD : rows - tile.lane * HELD;
+    work->partial = rows - tile.lane * HELD == LAST_SLOT + 1;
+    work->empty = !IS_FULL && tile.lane * HELD >= rows;
     NAME(examine)(work, held, tile);
-}
-
-STAGE LINK NAME(link_of_segment)(SEGMENT segment, int rows, int *zero_row)
-{
-    const RELATION first = segment.first, last = NAME(normalise)(segment.last, rows - 1, zero_row);
-    const LINK link = {{{first.p, NUMBER(1), first.q, NUMBER(0), first.y},
-                        {last.p, NUMBER(0), NUMBER(1), last.q, last.y}}};
-    return link;
 }
 
 /* Gives lane 0 the block's link. */
@@ -117,9 +103,9 @@ STAGE LINK NAME(condense)(WORK *work, const ROW held[HELD], struct tile tile)
     int *zero_row = &work->zero_row;
     *zero_row = NO_ROW;
     if (pivots)
-        link = NAME(eliminate_with_pivots)(held, first_row, work->count, work->factors, zero_row);
+        link = NAME(eliminate_with_pivots)(held, first_row, work->partial, work->factors, zero_row);
     else
-        segment = NAME(eliminate_plainly)(held, first_row, work->count, work->factors, zero_row);
+        segment = NAME(eliminate_plainly)(held, first_row, work->partial, work->factors, zero_row);
 #if METHOD == METHOD_CR
     NAME(tree_up)(&segment, &link, pivots, last_lane, zero_row, tile);
     if (tile.lane == 0 && !pivots)
@@ -132,8 +118,6 @@ STAGE LINK NAME(condense)(WORK *work, const ROW held[HELD], struct tile tile)
     if (work->team_pivots)
         NAME(tree_up)(&segment, &link, true, pivots ? last_lane : -1, zero_row, tile);
 #endif
-    if (work->count <= 0)
-        *zero_row = NO_ROW;
     return link;
 }
 
@@ -152,9 +136,9 @@ STAGE void NAME(expand)(const WORK *work, ENDS ends, VALUE x[HELD], struct tile 
     ends = pivots ? ends : plain;
 #endif
     if (pivots)
-        NAME(substitute_with_pivots)(work->factors, work->count, ends, x);
+        NAME(substitute_with_pivots)(work->factors, work->partial, ends, x);
     else
-        NAME(substitute_plainly)(work->factors, work->count, ends, x);
+        NAME(substitute_plainly)(work->factors, work->partial, ends, x);
 }
 
 /* ---- Failure. ---- */
@@ -176,12 +160,12 @@ STAGE i64 NAME(find_fault)(const WORK *work, u32 traits, const VALUE x[HELD], i6
 {
     bool finite = true;
     UNROLL for (int i = 0; i < HELD; i++)
-        finite &= i >= work->count || NAME(is_finite)(x[i]);
+        finite &= !HOLDS(i, work->partial) || NAME(is_finite)(x[i]);
     const u32 own = work->zero_row != NO_ROW                 ? ZERO_PIVOT_BALLOT - work->zero_row
                     : !finite && !(traits & RHS_NOT_FINITE) ? OVERFLOW_BALLOT
                     : traits & SUM_NOT_ZERO                  ? 0
                                                              : NAME(sum_ballot)(work);
-    const u32 ballot = ROW_VOTE(own, VOTE_GREATEST, tile);
+    const u32 ballot = ROW_VOTE(work->empty ? 0 : own, VOTE_GREATEST, tile);
     if (traits & MATRIX_NOT_FINITE)
         return -1;
     if (ballot > OVERFLOW_BALLOT)

@@ -64,7 +64,7 @@ STAGE ENDS NAME(refined)(ENDS ends, RELATION own, VALUE after, int last_lane, st
     LINK unused;
     int ignored; /* A zero pivot shows in the result. */
     NAME(tree_up)(&residual, &unused, false, last_lane, &ignored, tile);
-    ENDS change = NAME(lone_ends)(NAME(normalise)(residual.last, 0, &ignored).y);
+    ENDS change = NAME(solve_link)(NAME(link_of_segment)(residual, 1, &ignored), false, 1, &ignored);
     change = NAME(tree_down)(change, false, last_lane, tile);
     ends.start.left = PLUS(ends.start.left, change.start.left);
     ends.end.left = PLUS(x, change.end.left);

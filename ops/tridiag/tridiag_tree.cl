@@ -8,11 +8,18 @@
 
 #include "tridiag_pivot.cl"
 
+/* A joint of segments: `left` relates to the merged segment's before and last, and `right` to
+ * `left` and that last. `right` lies where the later segment has it. */
+#define SEGMENT_PIVOTS struct NAME(segment_pivots)
+SEGMENT_PIVOTS {
+    RELATION right, left;
+};
+
 /* A merge leaves the merged block in its left node and the pivot rows in its right one. */
 #define NODE union NAME(node)
 NODE {
     SEGMENT segment;
-    RELATION pivot;
+    SEGMENT_PIVOTS segment_pivots;
     LINK link;
     JOINT_PIVOTS joint_pivots;
     ENDS ends;
@@ -34,23 +41,25 @@ STAGE void NAME(merge_nodes)(SHARED NODE *left, SHARED NODE *right, bool pivots,
         const RELATION pivot = NAME(separator)(earlier.last, later.first, unknown, zero_row);
         left->segment.first = NAME(reach_right)(earlier.first, pivot);
         left->segment.last = NAME(absorb)(later.last, pivot);
-        right->pivot = pivot;
+        right->segment_pivots.left = pivot;
     }
+}
+
+STAGE JOINT NAME(segment_split)(SEGMENT_PIVOTS pivots, ENDS ends)
+{
+    const VALUE left = NAME(evaluate)(pivots.left, ends.start.left, ends.end.left);
+    const JOINT joint = {left, NAME(evaluate)(pivots.right, left, ends.end.left)};
+    return joint;
 }
 
 STAGE void NAME(split_node)(SHARED NODE *left, SHARED NODE *right, bool pivots)
 {
-    if (pivots) {
-        const ENDS ends = left->ends;
-        const JOINT joint = NAME(link_split)(right->joint_pivots, ends);
-        left->ends.end = right->ends.start = joint;
-        right->ends.end = ends.end;
-    } else {
-        const VALUE last = left->ends.end.left;
-        const VALUE middle = NAME(evaluate)(right->pivot, left->ends.start.left, last);
-        left->ends.end.left = right->ends.start.left = middle;
-        right->ends.end.left = last;
-    }
+    const ENDS ends = left->ends;
+    const JOINT joint = pivots ? NAME(link_split)(right->joint_pivots, ends)
+                               : NAME(segment_split)(right->segment_pivots, ends);
+    left->ends.end = joint;
+    right->ends.start = joint;
+    right->ends.end = ends.end;
 }
 
 /* Merges nodes `base` to `base + last`, of at most `most`, into the first. */
