@@ -58,12 +58,25 @@ static void surround_whole(struct scheduler *scheduler, const struct tally *tall
         struct facts *facts = facts_of(scheduler, node->inputs[i]);
         facts->fixed = tallies[node->inputs[i]->id].fixed;
         facts->early |= facts->fixed;
+        facts->packed = true;
         if (node->inputs[i]->producer)
             facts->barrier = "its reader has launches of its own";
     }
     for (int i = 0; i < node->seen.output_count; i++)
         if (node->outputs[i])
             facts_of(scheduler, node->outputs[i])->barrier = "its op has launches of its own";
+}
+
+static void surround_common(struct scheduler *scheduler, const struct node *node)
+{
+    for (int i = 0; i < node->seen.input_count; i++)
+        if (node->seen.inputs[i].common && node->inputs[i] && node->inputs[i]->producer) {
+            facts_of(scheduler, node->inputs[i])->barrier = "its reader may need any element of it";
+            facts_of(scheduler, node->inputs[i])->packed = true;
+        }
+    for (int i = 0; i < node->seen.output_count; i++)
+        if (node->seen.outputs[i].common && node->outputs[i])
+            facts_of(scheduler, node->outputs[i])->barrier = "any group may write any element of it";
 }
 
 /* Whether a run does better to load a fixed value than to compute it. */
@@ -198,6 +211,8 @@ void place_barriers(struct scheduler *scheduler)
     for (int i = 0; i < graph->nodes.count; i++)
         if (graph->nodes.items[i]->whole)
             surround_whole(scheduler, tallies, graph->nodes.items[i]);
+        else
+            surround_common(scheduler, graph->nodes.items[i]);
     for (int i = 0; i < graph->outputs.count; i++) {
         const struct value *value = graph->outputs.items[i].value;
         tallies[value->id].wanted_elements = shape_elements(&value->shape);

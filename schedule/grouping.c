@@ -102,7 +102,7 @@ static bool share_a_row(const struct task *task, const struct task *other)
     for (int i = 0; i < task->loads.count; i++)
         for (int j = 0; j < other->loads.count; j++) {
             const struct read *load = task->loads.items[i];
-            if (load == other->loads.items[j] &&
+            if (load == other->loads.items[j] && load->address &&
                 (other->group->row_count == 1 ||
                  load->address->variables & VARIABLE_BIT(VARIABLE_ROW)))
                 return true;
@@ -332,9 +332,14 @@ static gpuops_status place_node(struct scheduler *scheduler, const struct node *
         const struct value *value = node->outputs[i];
         if (!value || !shape_elements(&value->shape))
             continue;
-        if (first_output[value->id] && !can_wait(scheduler, value))
-            TRY(store_value(scheduler, value, first_output[value->id] - 1));
-        else if (facts_of(scheduler, value)->barrier)
+        const struct facts *facts = facts_of(scheduler, value);
+        const int output = first_output[value->id] - 1;
+        if (node->seen.outputs[i].common)
+            place_own_store(scheduler, facts->stage->group, value, output);
+        else if (output >= 0 && !can_wait(scheduler, value) &&
+                 (!facts->packed || terminal_is_row_major(&scheduler->graph->outputs.items[output])))
+            TRY(store_value(scheduler, value, output));
+        else if (facts->barrier)
             TRY(store_value(scheduler, value, -1));
     }
     return GPUOPS_OK;

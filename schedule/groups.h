@@ -21,6 +21,7 @@ struct facts {
     bool early;  /* The prepare steps need it. */
     /* If not NULL, why every reader takes it from memory. */
     const char *barrier;
+    bool packed; /* A reader needs it row-major. */
 
     struct task *stage; /* That makes it. */
     struct task *store; /* That readers in other kernels load it from. */
@@ -43,7 +44,7 @@ struct read {
     enum read_kind kind;
     const struct value *value;
     const struct guard *guard;   /* Memory, tile: where it may be touched. */
-    const struct index *address; /* Memory: in elements. Tile: the position. */
+    const struct index *address; /* Memory: in elements; NULL for any. Tile: the position. */
     /* Tile: the stage's row. Memory: where the tensor's contiguous axis starts, if it has one. */
     const struct index *row;
     const struct index *axes[GPUOPS_MAX_RANK]; /* Element: those that its expression reads. */
@@ -71,6 +72,7 @@ struct task {
     const struct node *node; /* The stage; NULL for a store. */
     int output;              /* A store's output of the graph, or -1. */
     bool early;
+    bool by_node; /* A store that only names memory, which the node's own code writes. */
     int sink_count;
     struct sink *sinks;
     LIST(struct cut) cuts; /* Values that it loads, though they have no barrier. */
@@ -262,6 +264,9 @@ int64_t scratch_pitch(const gpuops_stage *stage, const struct tiling *tiling);
 void tile_elements(struct scheduler *scheduler, struct group *group);
 /* whole.c: gives a whole node its group. `first_output` counts from 1, by value. */
 void place_whole(struct scheduler *scheduler, const struct node *node, const int *first_output);
+/* whole.c: adds to the group the store of a value that its node writes itself. */
+void place_own_store(struct scheduler *scheduler, struct group *group, const struct value *value,
+                     int output);
 /* steps.c: asks the op. */
 gpuops_status list_steps(struct whole *whole);
 /* buffers.c: gives each stored value its location. */

@@ -268,6 +268,9 @@ void trace_task(struct scheduler *scheduler, struct task *task)
         if (sink->value)
             sink->read = trace_broadcast(&tracer, sink->value, sink->frame.axes, sink->shape.rank,
                                          sink->frame.guard);
+        else if (task->node->inputs[i] && task->node->seen.inputs[i].common)
+            APPEND(scheduler->arena, task->loads,
+                   intern(scheduler, &(struct read){READ_MEMORY, .value = task->node->inputs[i]}));
     }
     if (task->node)
         APPEND(scheduler->arena, task->nodes, task->node);
@@ -301,7 +304,7 @@ struct task *new_stage(struct scheduler *scheduler, const struct node *node)
     task->sinks = NEW_ARRAY(scheduler->arena, struct sink, task->sink_count);
     for (int i = 0; i < task->sink_count; i++) {
         const gpuops_port *port = &node->seen.inputs[i];
-        if (node->inputs[i] && shape_elements(&port->shape))
+        if (node->inputs[i] && shape_elements(&port->shape) && !port->common)
             task->sinks[i] = (struct sink){node->inputs[i], port->shape,
                                            port_frame(&scheduler->algebra, port), NULL};
     }

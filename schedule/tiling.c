@@ -199,7 +199,8 @@ static const char *describe_stages(struct scheduler *scheduler, const struct gro
                 return "its stages need their groups arranged in different ways";
             candidate->cost += stage->cost;
             registers += stage->registers;
-        } else if (task->sinks->read->kind != READ_TILE || !read_is_in_place(task->sinks->read)) {
+        } else if (!task->by_node &&
+                   (task->sinks->read->kind != READ_TILE || !read_is_in_place(task->sinks->read))) {
             if (row_registers(task->sinks->frame.length, task->sinks->value, lanes) >
                 STORE_REGISTERS)
                 return "the result would not fit in registers";

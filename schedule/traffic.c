@@ -17,13 +17,14 @@ struct accesses list_accesses(struct scheduler *scheduler, const struct group *g
     struct accesses accesses = {0};
     for (int i = 0; i < group->tasks.count; i++) {
         const struct task *task = group->tasks.items[i];
-        if (!task->node)
+        if (!task->node && !task->by_node)
             APPEND(scheduler->arena, accesses,
                    ((struct access){task->sinks->value, store_address(scheduler, task), false}));
         for (int j = 0; j < task->loads.count; j++) {
             const struct read *load = task->loads.items[j];
-            APPEND(scheduler->arena, accesses,
-                   ((struct access){load->value, load->address, false}));
+            if (load->address)
+                APPEND(scheduler->arena, accesses,
+                       ((struct access){load->value, load->address, false}));
         }
     }
     int64_t most_bytes = 0;

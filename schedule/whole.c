@@ -20,6 +20,18 @@ static struct task *load_inputs(struct scheduler *scheduler, const struct node *
     return task;
 }
 
+void place_own_store(struct scheduler *scheduler, struct group *group, const struct value *value,
+                     int output)
+{
+    const bool direct = output >= 0 && !group->early &&
+                        terminal_is_row_major(&scheduler->graph->outputs.items[output]);
+    struct task *store = new_store(scheduler, value, direct ? output : -1);
+    store->group = group;
+    store->by_node = true;
+    facts_of(scheduler, value)->store = store;
+    APPEND(scheduler->arena, group->tasks, store);
+}
+
 void place_whole(struct scheduler *scheduler, const struct node *node, const int *first_output)
 {
     struct group *group = NEW(scheduler->arena, struct group);
@@ -33,13 +45,7 @@ void place_whole(struct scheduler *scheduler, const struct node *node, const int
         const struct value *value = node->outputs[i];
         if (!value || !shape_elements(&value->shape))
             continue;
-        const int output = first_output[value->id] - 1;
-        const bool direct = output >= 0 && !group->early &&
-                            terminal_is_row_major(&scheduler->graph->outputs.items[output]);
-        struct task *store = new_store(scheduler, value, direct ? output : -1);
-        store->group = group;
-        facts_of(scheduler, value)->store = store;
-        APPEND(scheduler->arena, group->tasks, store);
+        place_own_store(scheduler, group, value, first_output[value->id] - 1);
     }
     APPEND(scheduler->arena, scheduler->groups, group);
 }

@@ -119,7 +119,7 @@ static int64_t longest_row_bytes(const gpuops_node *node)
     for (int32_t i = 0; i < node->input_count + node->output_count; i++) {
         const gpuops_port *port =
             i < node->input_count ? &node->inputs[i] : &node->outputs[i - node->input_count];
-        if (port->bound)
+        if (port->bound && !port->common)
             most = (int64_t)fmax((double)most,
                                  (double)gpuops_row_length(port) * port_type(node, port)->bytes);
     }

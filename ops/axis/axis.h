@@ -38,6 +38,11 @@ static inline gpuops_dtype position_dtype(int64_t most)
     return most < INT32_MAX ? GPUOPS_I32 : GPUOPS_I64;
 }
 
+static inline int64_t read_position(gpuops_dtype dtype, const void *positions, int64_t i)
+{
+    return dtype == GPUOPS_I32 ? ((const int32_t *)positions)[i] : ((const int64_t *)positions)[i];
+}
+
 static inline const gpuops_dtype_info *port_type(const gpuops_node *node, const gpuops_port *port)
 {
     return node->services->dtype_info(port->dtype);

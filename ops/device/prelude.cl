@@ -23,6 +23,7 @@
 #define F32_BITS(value) __float_as_uint(value)
 #define F64_FROM_BITS(bits) __longlong_as_double((long long)(bits))
 #define F64_BITS(value) ((unsigned long long)__double_as_longlong(value))
+#define COUNT_BITS(bits) __popc(bits)
 typedef long long i64;
 typedef unsigned long long u64;
 
@@ -55,6 +56,7 @@ typedef unsigned long long u64;
 #define F32_BITS(value) as_uint(value)
 #define F64_FROM_BITS(bits) as_double(bits)
 #define F64_BITS(value) as_ulong(value)
+#define COUNT_BITS(bits) popcount((u32)(bits))
 typedef long i64;
 typedef unsigned long u64;
 

@@ -63,6 +63,11 @@ bool scan_tile(const gpuops_node *node, gpuops_stage *stage);
 void scan_configure(gpuops_node *node, gpuops_stage *stage);
 /* The length of the chunks to cut the node's rows into, or 0 if they stay whole. */
 int64_t scan_chunk_length(const gpuops_node *node, const gpuops_target *target);
+/* For any stage that includes scan_core.cl: the run for elements of `bytes`, the items of scratch,
+ * and the macro and argument that scan_look_back.cl needs for items of `bytes`. */
+int64_t scan_choose_run(int bytes, int64_t length, const gpuops_stage *stage);
+int64_t scan_scratch_items(const gpuops_stage *stage, int64_t rounds);
+void scan_add_look_back(const gpuops_node *node, gpuops_stage *stage, int bytes);
 
 /* chunks.c */
 gpuops_status scan_rows_lower(gpuops_node *node, const gpuops_target *target);

@@ -46,10 +46,10 @@ static bool looks_back(const struct scan *scan, const gpuops_target *target)
 
 /* Runs of one vector go straight to memory. Where rows do not align with vectors, a lane has a
  * single run, which takes the fewest steps between lanes, and an odd one meets no bank twice. */
-static int64_t choose_run(const struct scan *scan, int64_t length, const gpuops_stage *stage)
+int64_t scan_choose_run(int bytes, int64_t length, const gpuops_stage *stage)
 {
     const int64_t blocked = divide_up(length, stage->lanes);
-    const int vector = scan->type->bytes == 1 ? 4 : VECTOR_BYTES / scan->type->bytes;
+    const int vector = bytes == 1 ? 4 : VECTOR_BYTES / bytes;
     if (stage->across)
         return blocked;
     if (length % vector == 0 && blocked >= vector)
@@ -58,7 +58,7 @@ static int64_t choose_run(const struct scan *scan, int64_t length, const gpuops_
 }
 
 /* At least what scan_core.cl uses, whatever rows the kernel gives a team. */
-static int64_t scratch_items(const gpuops_stage *stage, int64_t rounds)
+int64_t scan_scratch_items(const gpuops_stage *stage, int64_t rounds)
 {
     const int64_t lanes = stage->lanes;
     if (lanes == 1 || (stage->target->cuda && !stage->across && lanes <= WARP_THREADS))
@@ -97,7 +97,7 @@ static double tiling_cost(const gpuops_node *node, int64_t length, int64_t held,
 static bool tile_length(const gpuops_node *node, int64_t length, gpuops_stage *stage)
 {
     const struct scan *scan = node->state;
-    const int64_t run = choose_run(scan, length, stage);
+    const int64_t run = scan_choose_run(scan->type->bytes, length, stage);
     const int64_t held = divide_up(length, stage->lanes * run) * run;
     if (held > MOST_SLOTS)
         return false;
@@ -110,7 +110,7 @@ static bool tile_length(const gpuops_node *node, int64_t length, gpuops_stage *s
     else
         stage->outputs[OUTPUT_Y].run = (int32_t)run;
     stage->scratch_element_bytes = item_bytes(node);
-    stage->scratch_bytes = scratch_items(stage, rounds) * item_bytes(node);
+    stage->scratch_bytes = scan_scratch_items(stage, rounds) * item_bytes(node);
     stage->ordered = looks_back(scan, stage->target);
     stage->registers =
         (int32_t)(held * slot_words(node) + 8 +
@@ -194,6 +194,15 @@ static void configure_item(const gpuops_node *node, gpuops_stage *stage)
         services->define_function(stage, "APPLY", scan->step);
 }
 
+/* A post has 8 bytes for each word of an item. Looks at a line delay the writes to it, so each group
+ * gets lines of its own. */
+void scan_add_look_back(const gpuops_node *node, gpuops_stage *stage, int bytes)
+{
+    const int64_t post_bytes = stage->across ? divide_up(bytes, 4) * 8 : LINE_BYTES;
+    node->services->define(stage, "POST_BYTES", "%d", (int)post_bytes);
+    node->services->add_state(stage, gpuops_row_count(node->inputs) * post_bytes);
+}
+
 static void configure_chunks(const gpuops_node *node, gpuops_stage *stage)
 {
     const gpuops_services *services = node->services;
@@ -208,13 +217,8 @@ static void configure_chunks(const gpuops_node *node, gpuops_stage *stage)
     services->add_number(stage, x->shape.extents[x->row_axis - 1]);
     services->add_number(stage, inner_count(x));
     services->add_number(stage, tail);
-    if (!looks_back(scan, stage->target))
-        return;
-    /* A post has 8 bytes for each word of an item. Looks at a line delay the writes to it, so each
-     * group gets lines of its own. */
-    const int64_t post_bytes = stage->across ? divide_up(item_bytes(node), 4) * 8 : LINE_BYTES;
-    services->define(stage, "POST_BYTES", "%d", (int)post_bytes);
-    services->add_state(stage, gpuops_row_count(x) * post_bytes);
+    if (looks_back(scan, stage->target))
+        scan_add_look_back(node, stage, item_bytes(node));
 }
 
 void scan_configure(gpuops_node *node, gpuops_stage *stage)

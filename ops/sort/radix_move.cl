@@ -36,11 +36,9 @@ typedef char room_has_its_size[sizeof(struct room) <= SHARED_BYTES ? 1 : -1];
 #if IS_CUDA
 #define WARP_BARRIER() __syncwarp()
 #define TOGGLE_BITS(word, bits) atomicXor(word, bits)
-#define COUNT_BITS(bits) __popc(bits)
 #else
 #define WARP_BARRIER() GROUP_BARRIER()
 #define TOGGLE_BITS(word, bits) atomic_xor(word, bits)
-#define COUNT_BITS(bits) popcount(bits)
 #endif
 
 #if BY_BALLOTS

@@ -174,7 +174,8 @@ static int64_t describe_ports(struct rows_work *plan, const struct place *places
             continue;
         plan->ports[i] = describe_port(seen, value, places);
         plan->row_count = gpuops_row_count(node->seen.outputs);
-        longest = greatest(longest, plan->ports[i].length);
+        if (!seen->common)
+            longest = greatest(longest, plan->ports[i].length);
     }
     return longest;
 }
@@ -182,6 +183,10 @@ static int64_t describe_ports(struct rows_work *plan, const struct place *places
 static int64_t choose_block_rows(const struct rows_work *plan, int64_t longest)
 {
     int64_t rows = divide_up(TASK_ELEMENTS, longest);
+    /* Each block copies a common port that is not packed, so it must have as much other work. */
+    for (int i = 0; i < plan->port_count; i++)
+        if (plan->ports[i].common && !plan->ports[i].packed)
+            rows = greatest(rows, plan->ports[i].length / longest);
     for (int i = 0; i < plan->port_count; i++)
         if (is_denser_across(&plan->ports[i]) && longest <= TASK_ELEMENTS)
             rows = round_up(rows, LINE_OF_ROWS);

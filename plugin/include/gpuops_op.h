@@ -88,9 +88,11 @@ typedef struct gpuops_port {
     /* Row ops: a row is these adjacent axes, flattened (none: one value a row). The other axes,
      * flattened, number the rows, and every port has as many rows. */
     int32_t row_axis, row_rank;
-    /* An input that is one row, which goes with every row of the other ports: a sparse matrix's
-     * arrays, say. `execute` gets it once. On a device the node must expand or be whole. */
+    /* It is one row, which goes with every row of the other ports: a table or a sparse matrix's
+     * arrays, say. `execute` gets such an input once. A stage gets a `GLOBAL` pointer to it,
+     * row-major, and may have such outputs too, after the first, which it writes itself. */
     bool common;
+    bool given; /* The tensor is an input of the graph, so no neighbour holds it on chip. */
 } gpuops_port;
 
 typedef struct gpuops_services gpuops_services;

@@ -122,6 +122,8 @@ gpuops_status emit_launch(struct scheduler *scheduler, const struct group *group
     launch->groups = divide_up(group->row_count, (int64_t)tiling->rows * tiling->teams);
     for (int i = 0; i < group->tasks.count; i++) {
         const struct task *task = group->tasks.items[i];
+        if (task->by_node)
+            continue;
         (task->node ? write_stage : write_store)(&emitter, task);
         finish_task(&emitter);
     }

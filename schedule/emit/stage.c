@@ -114,12 +114,30 @@ static struct spread define_port(struct instance *instance, const char *name, co
     return port_spread(port, layout);
 }
 
+/* A common port has a type and a pointer, but no layout. */
+static void pass_common(struct instance *instance, const char *name, gpuops_port port,
+                        const struct value *value, bool writable)
+{
+    struct emitter *emitter = instance->emitter;
+    gpuops_dtype dtype;
+    port.row_rank = 0;
+    define_port(instance, name, &port, (gpuops_layout){.run = 1}, value, &dtype);
+    text_add(&instance->arguments, "%s, ",
+             value ? add_buffer(emitter, facts_of(emitter->scheduler, value)->location,
+                                device_type(emitter, dtype), writable)
+                   : "0");
+}
+
 static void pass_ports(struct instance *instance, const struct task *task)
 {
     struct emitter *emitter = instance->emitter;
     const struct node *node = task->node;
     gpuops_dtype dtype;
     for (int i = 0; i < node->seen.input_count; i++) {
+        if (node->seen.inputs[i].common) {
+            pass_common(instance, node->op->input_names[i], node->seen.inputs[i], node->inputs[i], false);
+            continue;
+        }
         const struct spread spread =
             define_port(instance, node->op->input_names[i], &node->seen.inputs[i],
                         task->stage.inputs[i], node->inputs[i], &dtype);
@@ -129,6 +147,10 @@ static void pass_ports(struct instance *instance, const struct task *task)
         text_add(&instance->arguments, "%s, ", array.name);
     }
     for (int i = 0; i < node->seen.output_count; i++) {
+        if (node->seen.outputs[i].common) {
+            pass_common(instance, node->op->output_names[i], node->seen.outputs[i], node->outputs[i], true);
+            continue;
+        }
         const struct spread spread =
             define_port(instance, node->op->output_names[i], &node->seen.outputs[i],
                         task->stage.outputs[i], node->seen.outputs[i].bound, &dtype);

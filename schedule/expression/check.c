@@ -91,6 +91,21 @@ static gpuops_status check_cast(struct checker *checker, const struct typed *arg
     return GPUOPS_OK;
 }
 
+/* Each argument wraps to a u64 by itself. */
+static gpuops_status check_philox(struct checker *checker, const struct typed *const arguments[],
+                                  struct typed *result)
+{
+    const struct term *words[MAX_ARITY];
+    for (int i = 0; i < MAX_ARITY; i++) {
+        if (kind_of(arguments[i]->term->dtype) != GPUOPS_KIND_INTEGER)
+            return REFUSE_PHRASE(checker, "philox takes three integers, not %s",
+                                 dtype_info(arguments[i]->term->dtype)->name);
+        words[i] = term_wrap(&checker->terms, arguments[i]->term, GPUOPS_U64);
+    }
+    set_term(result, term_apply(&checker->terms, OP_PHILOX, words[0], words[1], words[2]), false);
+    return GPUOPS_OK;
+}
+
 static gpuops_status check_compound(struct checker *checker, const struct typed *earlier,
                                     struct typed *result)
 {
@@ -110,6 +125,8 @@ static gpuops_status check_compound(struct checker *checker, const struct typed 
         return check_axis_function(checker, arguments[0]->term, result);
     case OP_CONVERT:
         return check_cast(checker, arguments[0], result);
+    case OP_PHILOX:
+        return check_philox(checker, arguments, result);
     default:
         return combine(checker, arguments, result);
     }

@@ -213,6 +213,8 @@ static void include_for_type(gpuops_dtype dtype, bool rare, struct text *source)
     text_add(source, "#include \"math_%s.cl\"\n", families[info->kind]);
     if (rare && dtype == GPUOPS_F32)
         text_add(source, "#include \"math_sine.cl\"\n");
+    if (rare && dtype == GPUOPS_U64)
+        text_add(source, "#include \"math_philox.cl\"\n");
     if (rare)
         text_add(source, "#include \"math_%s_functions.cl\"\n", families[info->kind]);
     text_add(source, "#undef MATH_TYPE\n#undef MATH_BITS\n#undef MATH_SIGNED\n");

@@ -1,5 +1,6 @@
 /* The loops that convert, choose and combine bools, and the look-up of all loops. */
 #include "schedule/expression/host.h"
+#include "schedule/expression/philox.h"
 
 #include <math.h>
 
@@ -156,6 +157,8 @@ host_loop *find_host_loop(enum operation operation, gpuops_dtype result, gpuops_
         return conversions[result][first];
     case OP_SELECT:
         return selections[dtype_info(result)->bytes];
+    case OP_PHILOX:
+        return philox_loop;
     case OP_ROUND_TO_ODD:
         return round_to_odd;
     default:

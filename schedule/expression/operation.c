@@ -60,6 +60,7 @@ static const struct operation_info operations[OPERATION_COUNT] = {
     [OP_CONJ] = {"conj", 1, KINDS(INTEGER, COMPLEX), RESULT_SAME, 0, true},
     [OP_COMPLEX] = {"complex", 2, KINDS(REAL, REAL), RESULT_COMPLEX, 0, true},
     [OP_ANGLE] = {"angle", 1, KINDS(REAL, COMPLEX), RESULT_REAL, 45, false},
+    [OP_PHILOX] = {"philox", 3, KINDS(INTEGER, INTEGER), RESULT_SAME, 20, false},
 
     [OP_CLIP] = {.name = "clip", .arity = 3},
     [OP_SIZE] = {.name = "size", .arity = 1},

@@ -64,6 +64,7 @@ enum operation {
     OP_CONJ,
     OP_COMPLEX,
     OP_ANGLE,
+    OP_PHILOX,
 
     /* These never outlive the checker. */
     OP_CLIP,

@@ -70,6 +70,10 @@ gpuops_status settle_node(struct node *node, int depth, struct value **results)
         return REFUSE_AT(node_site(node),
                          "%s has no device code for this node; run it on the cpu device",
                          node->op->name);
+    for (int port = 0; target && !node->whole && port < node->seen.input_count; port++)
+        if (node->inputs[port] && node->seen.inputs[port].common &&
+            !usable_in_place(node->graph, node->inputs[port], true))
+            node->inputs[port] = copy_value(node, node->inputs[port]);
     memcpy(results, share_node(node), node->seen.output_count * sizeof(struct value *));
     return GPUOPS_OK;
 }

@@ -24,7 +24,8 @@ struct value *add_value(struct typed_graph *graph, struct value value)
 static gpuops_port port_of(const struct value *value)
 {
     return (gpuops_port){
-        .bound = true, .weak = value->weak, .dtype = value->dtype, .shape = value->shape};
+        .bound = true, .weak = value->weak, .dtype = value->dtype, .shape = value->shape,
+        .given = !value->producer};
 }
 
 void set_inputs(struct node *node, struct value **inputs, int count)
