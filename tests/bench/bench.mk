@@ -24,6 +24,11 @@ $(BUILD)/bench/%.so: tests/bench/native/%.cu $(wildcard tests/bench/native/*.cuh
 	$(NVCC) -std=c++17 -O2 -arch=$(BENCH_ARCH) -Iplugin/include -shared -Xcompiler -fPIC,-Wall \
 	    -Xlinker -s,-rpath,$(dir $(NVCC))../lib64 $< $(BENCH_LIBS) -o $@
 
+BENCH_NATIVE += $(BUILD)/bench/boost_compute.so
+$(BUILD)/bench/boost_compute.so: tests/bench/native/boost_compute.cpp
+	@mkdir -p $(@D)
+	$(CXX) -O1 -w -fPIC -shared -s $< -lOpenCL -o $@
+
 .PHONY: bench bench-build bench-lint
 bench-build: $(BUILD)/libgpuops.so $(BENCH_NATIVE)
 

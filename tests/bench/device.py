@@ -8,9 +8,9 @@ import numpy as np
 
 from api import Context, Plan, Runner, Tensor
 from checks import verify
-from gpu import Timer, floor_variants, laps_for, time_peer
+from gpu import Timer, floor_variants, laps_for, time_boost, time_peer
 from result import Timing
-from row import Array, BenchError, Input, Judge, NativePeer, Pool, RefusalError, Row
+from row import Array, BenchError, BoostPeer, Input, Judge, NativePeer, Pool, RefusalError, Row
 
 SAME_BITS_RUNS = 3
 SAME_BITS_STRIDE = 1021
@@ -72,6 +72,12 @@ class Device:
         self._poison(plan)
         microseconds = self._time_peer(peer, list(row.inputs), plan)
         verify(judge, self._fetch(plan))
+        return microseconds
+
+    def measure_boost(self, row: Row, judge: Judge, peer: BoostPeer) -> float:
+        name, x = str(self.context.device["name"]), row.inputs[0].values()
+        microseconds, output = time_boost(self.native, self.flusher, peer, name, x)
+        verify(judge, self.plan(row).output.view(output))
         return microseconds
 
     def floor(self, row: Row) -> float:

@@ -3,13 +3,13 @@
 import statistics
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from ctypes import CDLL, POINTER, byref, c_char_p, c_double, c_float, c_int64, c_uint8, c_void_p
+from ctypes import CDLL, CFUNCTYPE, POINTER, byref, c_char_p, c_double, c_float, c_int64, c_uint8, c_void_p
 from pathlib import Path
 
 import numpy as np
 
 from api import Runner
-from row import Array, BenchError, NativePeer
+from row import Array, BenchError, BoostPeer, NativePeer
 
 Action = Callable[[], object]
 FEWEST_LAPS, MOST_LAPS = 5, 21
@@ -107,6 +107,19 @@ def time_peer(
         native.call("peer_finish", handle, operands)
         timer.synchronize()
     return microseconds
+
+
+def time_boost(
+    folder: Path, flusher: Timer | None, peer: BoostPeer, device_name: str, x: Array
+) -> tuple[float, Array]:
+    """Microseconds for a run on the OpenCL device of that name, and the result."""
+    output, laps = np.empty_like(x), (c_double * MOST_LAPS)()
+    flush = CFUNCTYPE(None)(flusher.flush if flusher else lambda: None)
+    arguments = c_void_p(x.ctypes.data), c_int64(x.size), c_void_p(output.ctypes.data), flush
+    Native(folder, "boost_compute").call(
+        "time_algorithm", peer.kind.encode(), device_name.encode(), *arguments, c_int64(MOST_LAPS), laps
+    )
+    return statistics.median(laps), output
 
 
 def floor_variants(arrays: int, read_bytes: int, written_bytes: int) -> list[NativePeer]:

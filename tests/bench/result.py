@@ -58,12 +58,13 @@ class Result:
         """Adds a verdict, if all that the target needs was measured."""
         if not self.timing:
             return
-        time, fastest = self.timing.microseconds, min(self.peers.values(), default=None)
+        time, on_cuda = self.timing.microseconds, self.peers.get(CUDA_LABEL)
+        fastest = min((t for label, t in self.peers.items() if label != CUDA_LABEL), default=None)
         value = {
             "peers": fastest and fastest / time,
             "mean": fastest and fastest / time,
             "floor": self.floor and time / self.floor,
-            "cuda": fastest and time / fastest,
+            "cuda": on_cuda and time / on_cuda,
             "us": time,
             "launches": self.timing.launches,
         }[target.against]

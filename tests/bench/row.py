@@ -18,7 +18,7 @@ Judge = Callable[[Array], float]
 Check = Callable[..., Judge]
 
 DTYPES = {"i16": "int16", "f32": "float32", "f64": "float64", "c64": "complex64"}
-DTYPES |= {"c128": "complex128"}
+DTYPES |= {"i32": "int32", "c128": "complex128"}
 
 
 class BenchError(Exception):
@@ -108,6 +108,14 @@ class PythonPeer:
 
 
 @dataclass(frozen=True)
+class BoostPeer:
+    """An algorithm in native/boost_compute.cpp, which OpenCL must beat `speedup` times."""
+
+    kind: str
+    speedup: float
+
+
+@dataclass(frozen=True)
 class HostPeer:
     """The peer of the `cpu` device, which may take `slack` times as long."""
 
@@ -132,6 +140,7 @@ class Row:
     # What the rate counts, if not those elements.
     work: float = 0
     same_bits: bool = False
+    boost: BoostPeer | None = None
     measures: Literal["device", "host", "cold plan", "cached plan"] = "device"
 
     @property

@@ -153,6 +153,8 @@ class Session:
             yield "SciPy", lambda: time_on_host(row, judge, host)
         if self.device.kind == "opencl" and cuda:
             yield CUDA_LABEL, lambda: cuda.measure(row, judge).microseconds
+        if self.device.kind == "opencl" and row.boost:
+            yield "Boost.Compute", partial(self.device.measure_boost, row, judge, row.boost)
         for peer in row.peers if self.device.kind == "cuda" else ():
             if isinstance(peer, NativePeer):
                 yield peer.label, partial(self.device.measure_peer, row, judge, peer)
@@ -163,7 +165,8 @@ class Session:
         if self.device.kind == "cpu":
             return [Target("peers", 1 / row.scipy.slack)] if row.scipy else []
         if self.device.kind == "opencl":
-            return [target for target in row.targets if target.against in ("cuda", "us")]
+            boost = [Target("peers", row.boost.speedup)] if row.boost else []
+            return boost + [target for target in row.targets if target.against in ("cuda", "us")]
         return [target for target in row.targets if target.against != "cuda"]
 
 

@@ -10,6 +10,7 @@ from row import (
     NEAR_CUDA,
     UNTUNED,
     Array,
+    BoostPeer,
     HostPeer,
     Input,
     Judge,
@@ -106,12 +107,14 @@ def rows(total: int) -> Iterator[Row]:
             yield scan(f"scan_{method}", total, n, floor, method=method)
     for n in (total, 16 * total):
         row = scan("scan_long", n, n, Target("peers", 1.05))
-        yield replace(row, check=check_long_scan, same_bits=True)
+        boost = BoostPeer("scan", 4) if n == total else None
+        yield replace(row, check=check_long_scan, same_bits=True, boost=boost)
     for n in (100, 1000, 10000, 100000):
         yield scan("scan_untuned", total, n, UNTUNED)
     for n in (64, 1024):
         yield linear_scan(total, n)
-    yield reduce("reduce", total, total, Target("peers", 1 / 1.15))
+    row = reduce("reduce", total, total, Target("peers", 1 / 1.15))
+    yield replace(row, boost=BoostPeer("reduce", 3))
     for n in (64, 1024):
         yield reduce("reduce_rows", total, n, UNTUNED)
     yield from variants(total)
