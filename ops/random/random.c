@@ -12,14 +12,17 @@ struct draw {
     int word_bits;
 };
 
-/* An expression for the top `bits` bits of word number `place`, as an unsigned integer. */
+/* An expression for the top `bits` bits of word number `place`, as an unsigned integer. The number
+ * is taken apart in the type of the index, where a compiler sees that neighbours share a block. */
 static const char *top_bits(const struct draw *draw, const char *place, int bits)
 {
     gpuops_node *node = draw->node;
     const gpuops_services *services = node->services;
-    const char *wide = services->format(node, "philox(seed, %" PRId64 ", (%s) >> %d)",
-                                        services->integer(node, "stream"), place, draw->word_bits == 32);
-    if (draw->word_bits == 64)
+    const int halves = draw->word_bits == 32;
+    const char *wide = services->format(
+        node, "philox(key, %" PRId64 ", u64((%s) >> %d) * 2 + u64((%s) >> %d & 1))",
+        services->integer(node, "stream"), place, halves + 1, place, halves);
+    if (!halves)
         return services->format(node, "(%s >> %d)", wide, 64 - bits);
     return services->format(node, "((((%s) & 1) != 0 ? u32(%s >> 32) : u32(%s & 0xffffffff)) >> %d)",
                             place, wide, wide, 32 - bits);
@@ -42,11 +45,11 @@ static const char *uniform(const struct draw *draw)
     const gpuops_services *services = node->services;
     const int bits = draw->dtype == GPUOPS_BOOL ? 1 : 8 * draw->type->bytes;
     if (draw->type->kind == GPUOPS_KIND_COMPLEX)
-        return services->format(node, "complex(%s, %s)", uniform_real(draw, "2 * i"),
-                                uniform_real(draw, "2 * i + 1"));
+        return services->format(node, "complex(%s, %s)", uniform_real(draw, "2 * index(0)"),
+                                uniform_real(draw, "2 * index(0) + 1"));
     if (draw->type->kind == GPUOPS_KIND_REAL)
-        return uniform_real(draw, "i");
-    const char *word = top_bits(draw, "i", bits);
+        return uniform_real(draw, "index(0)");
+    const char *word = top_bits(draw, "index(0)", bits);
     if (!draw->type->is_signed)
         return word;
     /* Casts saturate, so the top bit becomes the sign by arithmetic, which wraps. */
@@ -63,11 +66,11 @@ static const char *normal(const struct draw *draw)
     const int bits = draw->word_bits;
     const char *radius =
         services->format(node, "sqrt(-%d * log((f%d(%s) + 0.5) * 2.0 ** -%d))", is_complex ? 1 : 2,
-                         bits, top_bits(draw, is_complex ? "2 * i" : "i & -2", bits), bits);
+                         bits, top_bits(draw, is_complex ? "2 * index(0)" : "(index(0) >> 1) * 2", bits), bits);
     const char *angle = services->format(node, "(f%d(%s) * (2 * pi * 2.0 ** -%d) - pi)", bits,
-                                         top_bits(draw, is_complex ? "2 * i + 1" : "i | 1", bits), bits);
+                                         top_bits(draw, is_complex ? "2 * index(0) + 1" : "(index(0) >> 1) * 2 + 1", bits), bits);
     const char *pair = services->format(node, "(%s * exp(1j * %s))", radius, angle);
-    return is_complex ? pair : services->format(node, "(i & 1) != 0 ? imag%s : real%s", pair, pair);
+    return is_complex ? pair : services->format(node, "(index(0) & 1) != 0 ? imag%s : real%s", pair, pair);
 }
 
 static gpuops_status choose_formula(struct draw draw, const char **formula)
@@ -80,7 +83,7 @@ static gpuops_status choose_formula(struct draw draw, const char **formula)
         if (p < 0 || p > 1)
             return services->fail(node, "\"p\" is a probability; give a number from 0 to 1");
         draw.word_bits = 32;
-        *formula = services->format(node, "%s < %lld", top_bits(&draw, "i", 32), llround(ldexp(p, 32)));
+        *formula = services->format(node, "%s < %lld", top_bits(&draw, "index(0)", 32), llround(ldexp(p, 32)));
         return GPUOPS_OK;
     }
     if (services->given(node, "p"))
@@ -109,11 +112,12 @@ static gpuops_status infer(gpuops_node *node)
     draw.word_bits = services->dtype_info(draw.type->real_type)->bytes == 8 ? 64 : 32;
     const char *formula = NULL;
     GPUOPS_TRY(choose_formula(draw, &formula));
-    GPUOPS_TRY(services->expand(node, "{'op':'map','expr':'index(0)','shape':[%" PRId64 "],'out':'i'}",
-                                gpuops_extent_product(&shape, 0, shape.rank)));
-    GPUOPS_TRY(expand_reshape(node, "i", shape, "i"));
-    return services->expand(node, "{'op':'map','expr':'%s','dtype':'%s','out':'y'}", formula,
-                            draw.type->name);
+    if (gpuops_extent_product(&node->inputs->shape, 0, node->inputs->shape.rank) != 1)
+        node->inputs->shape = shape;
+    GPUOPS_TRY(expand_reshape(node, "seed", (gpuops_shape){1, {-1}}, "key"));
+    GPUOPS_TRY(services->expand(node, "{'op':'map','expr':'%s','dtype':'%s','shape':[%" PRId64 "],'out':'y'}",
+                                formula, draw.type->name, gpuops_extent_product(&shape, 0, shape.rank)));
+    return expand_reshape(node, "y", shape, "y");
 }
 
 const gpuops_op random_op = {

@@ -28,15 +28,28 @@ DEFINE_INTEGER_ORDER(u32, u32, 0, ~0U)
 DEFINE_INTEGER_ORDER(i64, u64, (u64)1 << 63, ~(u64)0 >> 1)
 DEFINE_INTEGER_ORDER(u64, u64, 0, ~(u64)0)
 
-/* A real's rank is its signed magnitude in offset binary. `pair` is its complex type. */
-#define DEFINE_REAL_ORDER(type, pair, width, infinity)                                     \
-    STAGE u##width type##_rank(type a, bool descending)                                    \
-    {                                                                                      \
-        const u##width bits = F##width##_BITS(a), sign = (u##width)1 << (width - 1);       \
-        const u##width magnitude = bits & ~sign;                                           \
-        const u##width rank = (bits >= sign) != descending ? sign - magnitude : sign + magnitude; \
-        return magnitude > (infinity) ? ~(u##width)0 : rank;                               \
-    }                                                                                      \
+/* A real's bits with one pattern for the zeros and one for the NaNs, negated if descending. */
+STAGE u32 f32_canonical(f32 a, bool descending)
+{
+#if IS_CUDA /* Its arithmetic gives the NaN 0x7fffffff. */
+    asm("add.rn.f32 %0, %1, 0f00000000;" : "=f"(a) : "f"(descending ? -a : a));
+    return F32_BITS(a);
+#else
+    const u32 magnitude = F32_BITS(a) & 0x7fffffffU;
+    const u32 bits = F32_BITS(a) ^ (u32)descending << 31;
+    return magnitude > 0x7f800000U ? 0x7fffffffU : magnitude ? bits : 0;
+#endif
+}
+
+#if HAS_F64
+STAGE u64 f64_canonical(f64 a, bool descending)
+{
+    return a != a ? ~(u64)0 >> 1 : F64_BITS(descending ? 0 - a : 0 + a);
+}
+#endif
+
+/* `pair` is the complex type. */
+#define DEFINE_REAL_ORDER(type, pair, width) \
     STAGE bool type##_is_before(type a, type b, bool descending)                           \
     {                                                                                      \
         return a == a && !(descending ? a <= b : a >= b);                                  \
@@ -47,7 +60,9 @@ DEFINE_INTEGER_ORDER(u64, u64, 0, ~(u64)0)
     }                                                                                      \
     STAGE u32 type##_digit(type a, int shift, bool descending)                             \
     {                                                                                      \
-        return (u8)(type##_rank(a, descending) >> shift);                                  \
+        const u##width bits = type##_canonical(a, descending); \
+        const u##width flips = (u##width)((i##width)bits >> (width - 1)) | (u##width)1 << (width - 1); \
+        return (u8)((bits ^ flips) >> shift);                                  \
     }                                                                                      \
     STAGE bool pair##_is_number(pair a)                                                    \
     {                                                                                      \
@@ -70,9 +85,9 @@ DEFINE_INTEGER_ORDER(u64, u64, 0, ~(u64)0)
         return pair##_is_number(a) ? digit : 0xff;                                         \
     }
 
-DEFINE_REAL_ORDER(f32, c64, 32, 0x7f800000U)
+DEFINE_REAL_ORDER(f32, c64, 32)
 #if HAS_F64
-DEFINE_REAL_ORDER(f64, c128, 64, (u64)0x7ff << 52)
+DEFINE_REAL_ORDER(f64, c128, 64)
 #endif
 
 #endif

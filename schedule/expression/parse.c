@@ -138,7 +138,7 @@ static gpuops_status parse_call(struct parser *parser, const struct token *name)
         add(parser, name, OP_MAX, arguments[0], arguments[1], 0);
         add(parser, name, OP_MIN, last(parser), arguments[2], 0);
     } else {
-        add(parser, name, operation, arguments[0], arguments[1], 0)->dtype =
+        add(parser, name, operation, arguments[0], arguments[1], arguments[2])->dtype =
             dtype_named(name->spelling);
     }
     return GPUOPS_OK;

@@ -53,7 +53,7 @@ def score(verdict: Verdict) -> str:
 def cell(result: Result) -> str:
     if not result.timing:
         return f"{result.size}={'refused' if result.refused else 'FAILED'}"
-    times = [result.timing.microseconds, result.floor, min(result.peers.values(), default=None)]
+    times = [result.timing.microseconds, result.floor, result.peers.get(result.rival)]
     scores = ",".join(filter(None, map(score, own_verdicts(result))))
     if result.notes and not result.tunings:
         scores += "?"
@@ -140,7 +140,7 @@ def table_row(result: Result) -> dict[str, str]:
     if result.floor:
         columns |= {"floor µs": number(result.floor), "x floor": f"{time / result.floor:.2f}"}
     if result.peers:
-        label = min(result.peers, key=result.peers.__getitem__)
+        label = result.rival
         columns["fastest peer µs"] = f"{label} {number(result.peers[label])}"
         columns["speed-up"] = f"{result.peers[label] / time:.2f}"
     if verdicts := own_verdicts(result):

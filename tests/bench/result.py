@@ -54,12 +54,17 @@ class Result:
     def name(self) -> str:
         return f"{self.family}/{self.size}"
 
+    @property
+    def rival(self) -> str:
+        """The fastest peer, which is gpuops on CUDA only if there is no other."""
+        return min(self.peers, key=lambda peer: (peer == CUDA_LABEL, self.peers[peer]), default="")
+
     def judge(self, target: Target) -> None:
         """Adds a verdict, if all that the target needs was measured."""
         if not self.timing:
             return
         time, on_cuda = self.timing.microseconds, self.peers.get(CUDA_LABEL)
-        fastest = min((t for label, t in self.peers.items() if label != CUDA_LABEL), default=None)
+        fastest = self.peers.get(self.rival)
         value = {
             "peers": fastest and fastest / time,
             "mean": fastest and fastest / time,
