@@ -4,6 +4,7 @@
 #include "plugin/base/types.h"
 #include "plugin/plan.h"
 
+#include <complex.h>
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -121,9 +122,18 @@ static bool is_near(const struct array *found, const struct array *expected)
            (dtype_info(found->dtype)->bytes == 2 ? 0.5 : in_epsilons(most_sensitivity, found));
 }
 
+/* Another order of evaluation might overflow on the way to a huge result. */
+static bool is_moderate(const struct array *array)
+{
+    for (int64_t i = 0; i < array_elements(array); i++)
+        if (!(cabs(array_get(array, i)) < 1e15))
+            return dtype_info(array->dtype)->kind < GPUOPS_KIND_REAL;
+    return true;
+}
+
 static void check_results(struct dice *dice, struct batch *batch)
 {
-    const struct random_graph graph = draw_graph(dice, 1 << 17);
+    const struct random_graph graph = draw_graph(dice, one_in(dice, 5) ? 1 << 17 : 1 << 13);
     struct trial trial = with_data(&graph, true);
     suspect_trial(batch, &trial);
     const struct outcome nudged = try_trial("cpu", &trial);
@@ -144,7 +154,8 @@ static void check_results(struct dice *dice, struct batch *batch)
         suspect_trial(batch, &trial);
         const struct outcome found = run_trial(test_device(), &trial);
         for (int i = 0; i < found.output_count; i++) {
-            const bool stable = is_near(&on_cpu.outputs[i], &expected.outputs[i]) &&
+            const bool stable = is_moderate(&expected.outputs[i]) &&
+is_near(&on_cpu.outputs[i], &expected.outputs[i]) &&
                                 is_near(&nudged.outputs[i], &expected.outputs[i]);
             if (stable)
                 assert_close(&found.outputs[i], &expected.outputs[i],

@@ -86,6 +86,11 @@ static gpuops_shape shape_of_case(const cJSON *input)
     return shape;
 }
 
+static bool is_limited(const cJSON *input)
+{
+    return member(input, "range") || member(input, "dtype");
+}
+
 /* A port whose values the case limits gets an input of its own; others share what there is. */
 static struct tensor *choose_tensor(struct draft *draft, const struct pattern *pattern,
                                     const cJSON *input)
@@ -96,7 +101,7 @@ static struct tensor *choose_tensor(struct draft *draft, const struct pattern *p
         return pattern->taken;
     if (pattern->taken) {
         shape = pattern->taken->array.shape;
-        for (int attempt = 0; !range && !dtype && attempt < 3; attempt++) {
+        for (int attempt = 0; !is_limited(input) && attempt < 3; attempt++) {
             struct tensor *other = &draft->tensors[draw_below(draft->dice, draft->tensor_count)];
             if (shapes_equal(&other->array.shape, &shape) || one_in(draft->dice, 6))
                 return other;
@@ -245,7 +250,7 @@ static struct pattern draw_pattern(struct draft *draft, const cJSON *manifest)
         return pattern;
     const cJSON *inputs = member(pattern.test, "inputs");
     pattern.lead = draw_item(dice, inputs);
-    if (member(pattern.lead, "range") || member(pattern.lead, "dtype"))
+    for (int attempt = 0; attempt < ATTEMPTS && is_limited(pattern.lead); attempt++)
         pattern.lead = draw_item(dice, inputs);
     if (cJSON_IsArray(pattern.lead))
         pattern.lead = draw_item(dice, pattern.lead);
