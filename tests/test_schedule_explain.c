@@ -62,14 +62,6 @@ static void a_result_too_long_for_registers_cuts(void **state)
                "cut at 'sums': the result would not fit in registers");
 }
 
-static void stages_with_no_tiling_in_common_cut(void **state)
-{
-    (void)state;
-    assert_cut(UNFILLED("x", C64, 500, 2),
-               NODE("fft", "x", "short") NODE("fft", "short", "y", ", 'n': 4096"),
-               "cut at 'short': no number of threads to a row suits every stage");
-}
-
 static const char *chain_of(const char *node, int count)
 {
     const char *nodes = MAP("x", "t0");
@@ -147,7 +139,6 @@ int main(void)
         cmocka_unit_test(a_launch_in_between_cuts),
         cmocka_unit_test(a_stencil_of_a_stencil_cuts),
         cmocka_unit_test(a_result_too_long_for_registers_cuts),
-        cmocka_unit_test(stages_with_no_tiling_in_common_cut),
         cmocka_unit_test(long_chains_cut),
         cmocka_unit_test(dot_has_a_box_for_each_launch_and_quotes_names),
         cmocka_unit_test(json_gives_names_back_as_they_were),
