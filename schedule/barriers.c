@@ -6,6 +6,7 @@ enum {
     CHEAP_COST = 12, /* Instructions that cost less than loading their result. */
     MAX_READS = 160,
     MAX_LOADS = 24,
+    MAX_NODE_LOADS = 40, /* Of all a node's inputs together: each may be a kernel's parameter. */
     MAX_INDEX_SIZE = 160,
     STENCIL_LOADS = 3,
 };
@@ -174,6 +175,31 @@ static void limit_recomputation(struct scheduler *scheduler, struct tally *talli
         facts->barrier = "each of its views would recompute it";
 }
 
+/* Passes the inputs with the most loads through memory, until few enough are left. */
+static void limit_loads(struct scheduler *scheduler, struct tally *tallies,
+                        const struct node *node)
+{
+    for (;;) {
+        const struct value *heaviest = NULL;
+        int loads = 0, most_loads = 1;
+        for (int i = 0; i < node->seen.input_count; i++) {
+            const struct value *input = node->inputs[i];
+            const bool folds = input && input->producer && shape_elements(&input->shape) &&
+                               !facts_of(scheduler, input)->barrier;
+            loads += folds ? tallies[input->id].loads : input != NULL;
+            if (folds && tallies[input->id].loads > most_loads) {
+                heaviest = input;
+                most_loads = tallies[input->id].loads;
+            }
+        }
+        if (loads <= MAX_NODE_LOADS || !heaviest)
+            return;
+        too_much_to_fold(scheduler, heaviest, &tallies[heaviest->id]);
+        if (tallies[heaviest->id].loads == most_loads)
+            facts_of(scheduler, heaviest)->barrier = "its reader would have too many loads";
+    }
+}
+
 static const struct value *common_home(const struct scheduler *scheduler, const struct node *node)
 {
     const struct value *home = NULL;
@@ -220,6 +246,7 @@ void place_barriers(struct scheduler *scheduler)
     for (int i = graph->nodes.count - 1; i >= 0; i--)
         hoist_constants(scheduler, tallies, graph->nodes.items[i]);
     for (int i = 0; i < graph->nodes.count; i++) {
+        limit_loads(scheduler, tallies, graph->nodes.items[i]);
         find_homes(scheduler, graph->nodes.items[i]);
         if (graph->nodes.items[i]->kind != NODE_ROW)
             limit_recomputation(scheduler, tallies, graph->nodes.items[i]);

@@ -16,6 +16,8 @@ enum {
     WIDE_ACROSS_THREADS = 512,
 };
 
+static const char no_common_lanes[] = "no number of threads to a row suits every stage";
+
 /* How the group's rows lie to each other. */
 struct strided {
     int element_bytes; /* 0 if no axis is strided. */
@@ -192,7 +194,7 @@ static const char *describe_stages(struct scheduler *scheduler, const struct gro
         int64_t registers = waiting_registers(group, i, lanes);
         if (task->node) {
             if (!describe_stage(scheduler, task->node, &candidate->tiling, stage))
-                return "no number of threads to a row suits every stage";
+                return no_common_lanes;
             ordered |= stage->ordered;
             if (!join_cluster(&candidate->tiling, stage->cluster) ||
                 (ordered && candidate->tiling.cluster.groups))
@@ -319,7 +321,7 @@ static const char *choose_lanes(struct scheduler *scheduler, const struct group 
     for (tiling.lanes = 1; tiling.lanes <= scheduler->target->max_threads; tiling.lanes *= 2) {
         struct candidate candidate = {.tiling = tiling};
         const char *objection = try_lanes(scheduler, group, strided, &candidate);
-        if (objection && (!reason || candidate.tiling.rows))
+        if (objection && (!reason || reason == no_common_lanes || candidate.tiling.rows))
             reason = objection;
         if (tiling.lanes == forced)
             candidate.cost = -1;

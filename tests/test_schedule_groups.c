@@ -103,7 +103,7 @@ static void unfused_nodes_take_a_launch_each_and_reuse_buffers(void **state)
               MAP("x * 3", "a") MAP("a * 3", "b") MAP("b * 3", "c") MAP("c * 3", "d") MAP("d * 3", "y"),
               "'y'");
     assert_int_equal(assert_runs_in(5, &trial).counters.workspace_bytes, 2 * BUFFER_BYTES);
-    assert_ok(inspect_trial("sm_90", &trial, assert_buffers_are_disjoint, NULL));
+    assert_ok(inspect_trial("sm_90", &trial, assert_plan_is_sound, NULL));
     assert_explains(&trial, "cut at \"c\": fusion is off");
 }
 

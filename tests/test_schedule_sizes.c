@@ -1,7 +1,7 @@
 /* Tensors and graphs at the extremes of size. */
 #include "tests/schedule_cases.h"
 
-#include "plugin/plan.h"
+#include "tests/support/random_graph.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -67,19 +67,6 @@ static void ten_thousand_nodes_plan(void **state)
     assert_in_range(count_launches(&trial), 1, LINKS / 4);
 }
 
-/* OpenCL promises 1024 bytes of parameters, and a buffer is two of them. */
-static void assert_parameters_fit(const gpuops_plan *plan, void *unused)
-{
-    (void)unused;
-    for (int i = 0; i < plan->schedule->run.count; i++) {
-        const struct launch *launch = &plan->schedule->run.items[i];
-        int bytes = 0;
-        for (int j = 0; j < launch->arguments.count; j++)
-            bytes += launch->arguments.items[j].kind == ARGUMENT_BUFFER ? 16 : 8;
-        assert_in_range(bytes, 1, 1024);
-    }
-}
-
 static void a_kernel_takes_few_enough_buffers_for_any_device(void **state)
 {
     (void)state;
@@ -90,7 +77,7 @@ static void a_kernel_takes_few_enough_buffers_for_any_device(void **state)
               test_format("%s{'op': 'stack', 'in': [%s], 'out': 'y'},",
                           chain_of(MAP("t%d + 1", "t%d"), PARTS), names + 1),
               "'y'");
-    assert_ok(inspect_trial("sm_90", &trial, assert_parameters_fit, NULL));
+    assert_ok(inspect_trial("sm_90", &trial, assert_plan_is_sound, NULL));
 }
 
 /* Of `i % 251` for i below `count`. */

@@ -83,6 +83,20 @@ bool atom_as_digit(const struct atom *atom, struct digit *digit)
     return atom->kind == ATOM_VARIABLE;
 }
 
+/* What a guard's two sides may be divided by. A bound that comes from the batch is divided only by
+ * the width of a vector, so that its other factors make no difference to the kernel. */
+static int64_t common_unit(const struct index *value, int64_t bound)
+{
+    if (!(value->variables & BATCH_VARIABLES))
+        return bound;
+    for (int i = 0; i < value->term_count; i++) {
+        const struct atom *atom = value->terms[i].atom;
+        if (atom->kind == ATOM_VARIABLE && atom->variable == VARIABLE_PART)
+            return bound % atom->bound ? 1 : atom->bound;
+    }
+    return 1;
+}
+
 const struct guard *guard_range(struct algebra *algebra, const struct guard *outer,
                                 const struct index *value, int64_t bound)
 {
@@ -90,7 +104,7 @@ const struct guard *guard_range(struct algebra *algebra, const struct guard *out
         return outer;
     const struct index *low;
     if (bound > 0)
-        bound /= index_factor(algebra, value, bound, &value, &low);
+        bound /= index_factor(algebra, value, common_unit(value, bound), &value, &low);
     for (const struct guard *known = outer; known; known = known->outer)
         if (known->value == value && known->bound <= bound)
             return outer;

@@ -2,7 +2,6 @@
 #include "tests/support/random_graph.h"
 
 #include "plugin/base/types.h"
-#include "plugin/plan.h"
 
 #include <complex.h>
 #include <inttypes.h>
@@ -56,29 +55,6 @@ int show_failed_graph(void **state)
     return 0;
 }
 
-/* Only an op may refuse what inference has accepted, and only for a row that it cannot compute. */
-static bool is_unsupported(const char *message)
-{
-    return strstr(message, "runs only on the cpu device") ||
-           (strstr(message, "fft): a row of") && strstr(message, "does not fit this device"));
-}
-
-static void inspect_schedule(const gpuops_plan *plan, void *unused)
-{
-    assert_buffers_are_disjoint(plan, unused);
-    const struct schedule *schedule = plan->schedule;
-    for (int i = 0; i < schedule->kernels.count; i++) {
-        assert_in_range(schedule->kernels.items[i].threads, 1, schedule->target->max_threads);
-        assert_in_range(schedule->kernels.items[i].shared_bytes, 0,
-                        schedule->target->max_shared_bytes);
-    }
-    for (gpuops_format format = GPUOPS_EXPLAIN_TEXT; format <= GPUOPS_EXPLAIN_DOT; format++) {
-        char *text;
-        assert_ok(test_api()->plan_explain(plan, format, &text));
-        test_api()->text_release(text);
-    }
-}
-
 static void check_plans(struct dice *dice, struct batch *batch)
 {
     const char *const devices[] = {"sm_90", "sm_90", "sm_75", test_device()};
@@ -86,10 +62,10 @@ static void check_plans(struct dice *dice, struct batch *batch)
     trial.flags = one_in(dice, 8) ? GPUOPS_PLAN_NO_FUSE : 0;
     suspect_trial(batch, &trial);
     const char *device = DRAW_FROM(dice, devices);
-    const char *message = error_message(inspect_trial(device, &trial, inspect_schedule, NULL));
-    if (*message && !is_unsupported(message))
+    const char *message = error_message(inspect_trial(device, &trial, assert_plan_is_sound, NULL));
+    if (*message)
         fail_msg("for %s: %s", device, message);
-    *(*message ? &batch->skipped : &batch->checked) += 1;
+    batch->checked++;
 }
 
 /* With `nudge`, each real input is off by about its last bit in f32. */
@@ -139,10 +115,10 @@ static void check_results(struct dice *dice, struct batch *batch)
     const struct outcome nudged = try_trial("cpu", &trial);
     trial = with_data(&graph, false);
     const struct outcome on_cpu = try_trial("cpu", &trial);
-    const char *refusal = error_message(inspect_trial(test_device(), &trial, inspect_schedule, NULL));
+    assert_ok(inspect_trial(test_device(), &trial, assert_plan_is_sound, NULL));
     trial.flags = GPUOPS_PLAN_REFERENCE;
     const struct outcome expected = try_trial("cpu", &trial);
-    if (is_unsupported(refusal) || nudged.status == GPUOPS_NUMBERS_FAILED ||
+    if (nudged.status == GPUOPS_NUMBERS_FAILED ||
         on_cpu.status == GPUOPS_NUMBERS_FAILED || expected.status == GPUOPS_NUMBERS_FAILED) {
         batch->skipped += on_cpu.output_count;
         return;

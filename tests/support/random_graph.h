@@ -51,9 +51,10 @@ void assert_random_graphs_agree(uint64_t first, int count);
 /* A cmocka teardown. If one of those two has failed, it prints the seed and the graph. */
 int show_failed_graph(void **state);
 
-/* ---- lifetimes.c ---- */
+/* ---- soundness.c ---- */
 
-/* Replays the plan's launches: each must find what it loads, and touch nothing else's memory. */
-void assert_buffers_are_disjoint(const gpuops_plan *plan, void *unused);
+/* For `inspect_trial`. Each launch fits the device, finds in memory what it loads, and writes over
+ * nothing that is still needed; and the plan explains itself. */
+void assert_plan_is_sound(const gpuops_plan *plan, void *unused);
 
 #endif

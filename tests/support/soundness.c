@@ -1,4 +1,4 @@
-/* Checks a schedule's use of memory by replaying its launches. */
+/* Checks a plan without running it. */
 #include "tests/support/random_graph.h"
 
 #include "plugin/plan.h"
@@ -72,10 +72,8 @@ static void replay(struct memory *memory, const struct launch *launch, bool prep
         }
 }
 
-void assert_buffers_are_disjoint(const gpuops_plan *plan, void *unused)
+static void assert_buffers_are_disjoint(const struct schedule *schedule)
 {
-    (void)unused;
-    const struct schedule *schedule = plan->schedule;
     const int value_count = schedule->graph->values.count;
     struct memory memory = {schedule, test_allocate(value_count * sizeof(bool))};
     for (int i = 0; i < schedule->prepare.count; i++)
@@ -86,5 +84,32 @@ void assert_buffers_are_disjoint(const gpuops_plan *plan, void *unused)
                 location_of(&memory, schedule->graph->values.items[i]).storage == STORAGE_KEPT;
         for (int i = 0; i < schedule->run.count; i++)
             replay(&memory, &schedule->run.items[i], false);
+    }
+}
+
+/* OpenCL promises 1024 bytes of parameters, and a buffer is two parameters. */
+static void assert_launch_fits(const struct schedule *schedule, const struct launch *launch)
+{
+    const struct kernel *kernel = &schedule->kernels.items[launch->kernel];
+    assert_in_range(kernel->threads, 1, schedule->target->max_threads);
+    assert_in_range(kernel->shared_bytes, 0, schedule->target->max_shared_bytes);
+    int parameter_bytes = 0;
+    for (int i = 0; i < launch->arguments.count; i++)
+        parameter_bytes += launch->arguments.items[i].kind == ARGUMENT_BUFFER ? 16 : 8;
+    assert_in_range(parameter_bytes, 1, 1024);
+}
+
+void assert_plan_is_sound(const gpuops_plan *plan, void *unused)
+{
+    (void)unused;
+    const struct schedule *schedule = plan->schedule;
+    assert_buffers_are_disjoint(schedule);
+    for (int i = 0; i < schedule->prepare.count + schedule->run.count; i++)
+        if (nth_launch(schedule, i)->kind == LAUNCH_KERNEL)
+            assert_launch_fits(schedule, nth_launch(schedule, i));
+    for (gpuops_format format = GPUOPS_EXPLAIN_TEXT; format <= GPUOPS_EXPLAIN_DOT; format++) {
+        char *text;
+        assert_ok(test_api()->plan_explain(plan, format, &text));
+        test_api()->text_release(text);
     }
 }
