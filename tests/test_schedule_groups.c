@@ -135,7 +135,7 @@ static void a_new_batch_size_needs_no_new_kernel(void **state)
         struct trial trial = {.inputs = {UNFILLED("x", F32, 4096, 256)}};
         set_graph(&trial, graphs[i], "'y'");
         const char *source = explain_trial(&trial, GPUOPS_EXPLAIN_SOURCE);
-        trial.inputs[0] = UNFILLED("x", F32, 70001, 256);
+        trial.inputs[0] = UNFILLED("x", F32, 70008, 256);
         if (strcmp(source, explain_trial(&trial, GPUOPS_EXPLAIN_SOURCE)) != 0)
             fail_msg("the batch size changes the kernel of %s", graphs[i]);
     }

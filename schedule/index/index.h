@@ -64,6 +64,8 @@ struct guard {
 struct algebra {
     struct arena *arena;
     struct table atoms, sums, guards;
+    struct term *draft; /* Of a sum that may turn out to be known. */
+    int draft_capacity;
 };
 
 const struct index *index_constant(struct algebra *algebra, int64_t constant);

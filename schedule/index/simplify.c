@@ -23,7 +23,8 @@ static const struct index *intern_sum(struct algebra *algebra, int64_t constant,
     if (sum)
         return sum;
     sum = NEW(algebra->arena, struct index);
-    *sum = (struct index){constant, count, terms + 1, constant, constant, 0, 0};
+    const struct term *kept = arena_copy(algebra->arena, terms + 1, (size_t)count, sizeof *terms);
+    *sum = (struct index){constant, count, kept, constant, constant, 0, 0};
     for (int i = 0; i < count; i++) {
         const struct atom *atom = sum->terms[i].atom;
         const int64_t coefficient = sum->terms[i].coefficient;
@@ -36,9 +37,14 @@ static const struct index *intern_sum(struct algebra *algebra, int64_t constant,
     return sum;
 }
 
+/* Valid until the next call. */
 static struct term *new_terms(struct algebra *algebra, int count)
 {
-    return NEW_ARRAY(algebra->arena, struct term, (size_t)count + 1);
+    if (count >= algebra->draft_capacity) {
+        algebra->draft_capacity = 2 * count + 1;
+        algebra->draft = NEW_ARRAY(algebra->arena, struct term, algebra->draft_capacity);
+    }
+    return algebra->draft;
 }
 
 const struct index *index_constant(struct algebra *algebra, int64_t constant)
