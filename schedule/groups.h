@@ -142,6 +142,7 @@ struct scheduler {
     int visits;
     struct schedule *schedule;
     struct table kernel_numbers; /* By source. */
+    struct text draft;           /* The source of the latest kernel, which may not be new. */
     struct text tables;
     struct table table_offsets; /* By content. */
 };

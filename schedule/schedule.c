@@ -38,6 +38,8 @@ int number_kernel(struct scheduler *scheduler, const struct kernel *kernel)
         number = arena_copy(scheduler->arena, &schedule->kernels.count, 1, sizeof *number);
         table_put_name(scheduler->arena, &scheduler->kernel_numbers, kernel->source, number);
         APPEND(scheduler->arena, schedule->kernels, *kernel);
+        schedule->kernels.items[*number].source =
+            arena_format(scheduler->arena, "%s", kernel->source);
     }
     return *number;
 }
@@ -80,6 +82,7 @@ gpuops_status schedule_build(struct typed_graph *graph, const gpuops_target *tar
                                     .fuse = fuse,
                                     .algebra.arena = graph->arena,
                                     .schedule = *schedule,
+                                    .draft.arena = graph->arena,
                                     .tables.arena = graph->arena};
     **schedule = (struct schedule){.graph = graph, .target = scheduler->target,
                                    .scheduler = scheduler};

@@ -295,7 +295,6 @@ static void judge(const struct scheduler *scheduler, struct candidate *candidate
 static const char *try_lanes(struct scheduler *scheduler, const struct group *group,
                              struct strided strided, struct candidate *candidate)
 {
-    candidate->stages = NEW_ARRAY(scheduler->arena, gpuops_stage, group->tasks.count);
     const char *objection = describe_stages(scheduler, group, candidate);
     if (!objection)
         objection = fit_rows(scheduler, group, candidate,
@@ -318,8 +317,11 @@ static const char *choose_lanes(struct scheduler *scheduler, const struct group 
 {
     const int64_t forced = graph_tuning(scheduler->graph, "lanes", 0);
     const char *reason = NULL;
+    gpuops_stage *stages = NEW_ARRAY(scheduler->arena, gpuops_stage, 2 * group->tasks.count);
     for (tiling.lanes = 1; tiling.lanes <= scheduler->target->max_threads; tiling.lanes *= 2) {
-        struct candidate candidate = {.tiling = tiling};
+        /* It takes the half of `stages` that the best does not hold. */
+        struct candidate candidate = {.tiling = tiling,
+                                      .stages = stages + (best->stages == stages ? group->tasks.count : 0)};
         const char *objection = try_lanes(scheduler, group, strided, &candidate);
         if (objection && (!reason || reason == no_common_lanes || candidate.tiling.rows))
             reason = objection;

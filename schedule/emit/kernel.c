@@ -115,10 +115,10 @@ gpuops_status emit_launch(struct scheduler *scheduler, const struct group *group
     const struct tiling *tiling = &group->tiling;
     struct emitter emitter = {scheduler, scheduler->arena, &scheduler->algebra, group, tiling,
                               .launch = launch};
-    struct text source = {.arena = scheduler->arena};
-    emitter.functions = emitter.parameters = emitter.pointers = emitter.body = source;
-    emitter.loads = emitter.alignments = emitter.work = source;
-    emitter.aligned_loads = emitter.unaligned_loads = source;
+    const struct text empty = {.arena = scheduler->arena};
+    emitter.functions = emitter.parameters = emitter.pointers = emitter.body = empty;
+    emitter.loads = emitter.alignments = emitter.work = empty;
+    emitter.aligned_loads = emitter.unaligned_loads = empty;
     launch->groups = divide_up(group->row_count, (int64_t)tiling->rows * tiling->teams);
     for (int i = 0; i < group->tasks.count; i++) {
         const struct task *task = group->tasks.items[i];
@@ -135,10 +135,12 @@ gpuops_status emit_launch(struct scheduler *scheduler, const struct group *group
     kernel->threads = tiling->lanes * tiling->rows * tiling->teams;
     kernel->cluster_groups = tiling->cluster.groups;
     const char *opening = opening_text(&emitter, kernel->shared_bytes);
-    TRY(write_definitions(&emitter, &source));
-    text_add(&source, "\nKERNEL(%d, %d) " KERNEL_ENTRY "(%s)\n{\n%s%s%s}\n", kernel->threads,
+    struct text *source = &scheduler->draft;
+    source->length = 0;
+    TRY(write_definitions(&emitter, source));
+    text_add(source, "\nKERNEL(%d, %d) " KERNEL_ENTRY "(%s)\n{\n%s%s%s}\n", kernel->threads,
              tiling->resident, text_string(&emitter.parameters), text_string(&emitter.pointers),
              opening, text_string(&emitter.body));
-    kernel->source = text_string(&source);
+    kernel->source = text_string(source);
     return GPUOPS_OK;
 }
