@@ -30,6 +30,7 @@ struct candidate {
     gpuops_stage *stages; /* By task. */
     int64_t team_bytes;
     int registers;
+    bool spills; /* Only a lone stage may, having nowhere else to go. */
     double cost;
 };
 
@@ -249,10 +250,13 @@ static const char *fit_rows(struct scheduler *scheduler, const struct group *gro
         tiling->teams = threads > WARP_THREADS || tiling->cluster.groups
                             ? 1
                             : (int)greatest(least(tiling->teams, room), 1);
+        candidate->spills = threads > most_threads || candidate->registers > THREAD_REGISTERS;
         if (room && threads <= most_threads)
             return NULL;
         if (tiling->rows <= least_rows)
-            return !room ? "shared memory would run out" : "registers would run out";
+            return !room ? "shared memory would run out"
+                   : threads > target->max_threads ? "threads would run out"
+                                                   : NULL;
     }
 }
 
@@ -285,7 +289,7 @@ static void judge(const struct scheduler *scheduler, struct candidate *candidate
     tiling->resident = (int)graph_tuning(scheduler->graph, "resident", greatest(resident, 1));
     if (resident < 2 && scheduler->target->cuda)
         candidate->cost += 0.08;
-    if (candidate->registers > THREAD_REGISTERS)
+    if (candidate->spills)
         candidate->cost += 4;
     const int64_t width = (int64_t)(tiling->across ? tiling->rows : 1) * strided.element_bytes;
     if (width && tiling->rows < strided.adjacent_rows)
@@ -304,7 +308,7 @@ static const char *try_lanes(struct scheduler *scheduler, const struct group *gr
     int stages = 0;
     for (int i = 0; i < group->tasks.count; i++)
         stages += group->tasks.items[i]->node != NULL;
-    if (stages > 1 && candidate->registers > THREAD_REGISTERS)
+    if (candidate->spills && (stages > 1 || strided.shared_rows > 1))
         return "registers would run out";
     judge(scheduler, candidate, strided);
     return NULL;
