@@ -10,18 +10,15 @@
 /* For plans that are only explained. */
 #define UNFILLED(name, dtype, ...) ((struct array){name, GPUOPS_##dtype, SHAPE(__VA_ARGS__)})
 
-#define MAP(expression, out) "{'op': 'map', 'expr': '" expression "', 'out': '" out "'},"
-#define NODE(op, in, out, ...) "{'op': '" op "', 'in': '" in "', 'out': '" out "'" __VA_ARGS__ "},"
-
 /* Declares the trial's inputs, as constant if their names start with "fixed". A comma follows each
  * of the nodes. */
 static inline void set_graph(struct trial *trial, const char *nodes, const char *outputs)
 {
     const char *inputs = "";
     for (int i = 0; i < MAX_TRIAL_ARRAYS && trial->inputs[i].name; i++)
-        inputs = test_format("%s%s'%s': {'constant': %s}", inputs, i ? ", " : "",
-                             trial->inputs[i].name,
-                             strncmp(trial->inputs[i].name, "fixed", 5) ? "false" : "true");
+        inputs =
+            test_format("%s%s'%s': {'constant': %s}", inputs, i ? ", " : "", trial->inputs[i].name,
+                        strncmp(trial->inputs[i].name, "fixed", 5) ? "false" : "true");
     trial->graph = json("{'gpuops': 1, 'inputs': {%s}, 'nodes': [%.*s], 'outputs': [%s]}", inputs,
                         (int)strlen(nodes) - (*nodes != 0), nodes, outputs);
 }

@@ -42,7 +42,8 @@ static int64_t floor_remainder(int64_t x, int64_t divisor)
     return (x % divisor + divisor) % divisor;
 }
 
-static struct sample draw_operation(struct dice *dice, const struct sample *a, const struct sample *b)
+static struct sample draw_operation(struct dice *dice, const struct sample *a,
+                                    const struct sample *b)
 {
     static const int64_t numbers[] = {1, 2, 2, 3, 4, 4, 5, 6, 8, 12, 16, 32};
     const int64_t n = DRAW_FROM(dice, numbers), scale = one_in(dice, 4) ? -n : n;
@@ -175,7 +176,8 @@ static void substitution_is_composition(void **state)
 static void a_reshape_and_its_inverse_leave_nothing(void **state)
 {
     (void)state;
-    const int64_t from[] = {6, 10, 4}, targets[][3] = {{60, 1, 4}, {2, 3, 40}, {15, 2, 8}, {5, 16, 3}};
+    const int64_t from[] = {6, 10, 4},
+                  targets[][3] = {{60, 1, 4}, {2, 3, 40}, {15, 2, 8}, {5, 16, 3}};
     const struct index *const axes[] = {axis(0, 6), axis(1, 10), axis(2, 4)};
     for (int i = 0; i < COUNT_OF(targets); i++) {
         const struct index *there[3], *back[3];
@@ -227,7 +229,8 @@ static void a_guard_on_whole_vectors_ignores_their_parts(void **state)
     const struct index *lane = index_variable(&algebra, VARIABLE_LANE, 32);
     const struct index *place =
         index_add(&algebra, index_variable(&algebra, VARIABLE_PART, 4), lane, 4);
-    assert_ptr_equal(guard_range(&algebra, NULL, place, 100), guard_range(&algebra, NULL, lane, 25));
+    assert_ptr_equal(guard_range(&algebra, NULL, place, 100),
+                     guard_range(&algebra, NULL, lane, 25));
     assert_true(guard_range(&algebra, NULL, place, 101)->variables & VARIABLE_BIT(VARIABLE_PART));
 }
 

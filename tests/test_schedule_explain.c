@@ -15,10 +15,10 @@ static void a_stage_along_another_axis_cuts_at_the_narrowest_value(void **state)
 {
     (void)state;
     assert_cut(UNFILLED("x", C64, 512, 512),
-               NODE("fft", "x", "spectrum")
-               MAP("abs2(spectrum)", "power")
-               MAP("f64(power)", "wide")
-               NODE("scan", "wide", "y", ", 'axis': 0"),
+               "{'op': 'fft', 'in': 'x', 'out': 'spectrum'},"
+               "{'op': 'map', 'expr': 'abs2(spectrum)', 'out': 'power'},"
+               "{'op': 'map', 'expr': 'f64(power)', 'out': 'wide'},"
+               "{'op': 'scan', 'in': 'wide', 'axis': 0, 'out': 'y'},",
                "cut at 'power': its reader needs other rows");
 }
 
@@ -26,7 +26,8 @@ static void a_view_that_repeats_rows_cuts(void **state)
 {
     (void)state;
     assert_cut(UNFILLED("x", F32, 500, 512),
-               NODE("scan", "x", "sums") NODE("frames", "sums", "y", ", 'axis': 0, 'length': 3"),
+               "{'op': 'scan', 'in': 'x', 'out': 'sums'},"
+               "{'op': 'frames', 'in': 'sums', 'axis': 0, 'length': 3, 'out': 'y'},",
                "cut at 'sums': its view mixes or repeats rows");
 }
 
@@ -34,10 +35,10 @@ static void a_launch_in_between_cuts(void **state)
 {
     (void)state;
     assert_cut(UNFILLED("x", F32, 500, 512),
-               NODE("scan", "x", "sums")
-               NODE("reduce", "sums", "totals", ", 'axis': 0")
-               MAP("sums / totals", "shares")
-               NODE("scan", "shares", "y"),
+               "{'op': 'scan', 'in': 'x', 'out': 'sums'},"
+               "{'op': 'reduce', 'in': 'sums', 'axis': 0, 'out': 'totals'},"
+               "{'op': 'map', 'expr': 'sums / totals', 'out': 'shares'},"
+               "{'op': 'scan', 'in': 'shares', 'out': 'y'},",
                "cut at 'sums': another launch must run in between");
 }
 
@@ -45,12 +46,12 @@ static void a_stencil_of_a_stencil_cuts(void **state)
 {
     (void)state;
     assert_cut(UNFILLED("x", F32, 500, 512),
-               NODE("shift", "x", "a", ", 'by': 1")
-               NODE("shift", "x", "b", ", 'by': -1")
-               MAP("a + b + x", "once")
-               NODE("shift", "once", "c", ", 'by': 1")
-               NODE("shift", "once", "d", ", 'by': -1")
-               MAP("c + d + once", "y"),
+               "{'op': 'shift', 'in': 'x', 'by': 1, 'out': 'a'},"
+               "{'op': 'shift', 'in': 'x', 'by': -1, 'out': 'b'},"
+               "{'op': 'map', 'expr': 'a + b + x', 'out': 'once'},"
+               "{'op': 'shift', 'in': 'once', 'by': 1, 'out': 'c'},"
+               "{'op': 'shift', 'in': 'once', 'by': -1, 'out': 'd'},"
+               "{'op': 'map', 'expr': 'c + d + once', 'out': 'y'},",
                "cut at 'once': each of its views would recompute it");
 }
 
@@ -58,16 +59,17 @@ static void a_result_too_long_for_registers_cuts(void **state)
 {
     (void)state;
     assert_cut(UNFILLED("x", F32, 500, 64),
-               NODE("scan", "x", "sums") NODE("pad", "sums", "y", ", 'after': 1000000"),
+               "{'op': 'scan', 'in': 'x', 'out': 'sums'},"
+               "{'op': 'pad', 'in': 'sums', 'after': 1000000, 'out': 'y'},",
                "cut at 'sums': the result would not fit in registers");
 }
 
 static const char *chain_of(const char *node, int count)
 {
-    const char *nodes = MAP("x", "t0");
+    const char *nodes = "{'op': 'map', 'expr': 'x', 'out': 't0'},";
     for (int i = 0; i < count; i++)
         nodes = test_format("%s{%s, 'in': 't%d', 'out': 't%d'},", nodes, node, i, i + 1);
-    return test_format("%s" MAP("t%d", "y"), nodes, count);
+    return test_format("%s{'op': 'map', 'expr': 't%d', 'out': 'y'},", nodes, count);
 }
 
 static void long_chains_cut(void **state)
@@ -92,8 +94,9 @@ static struct trial named_trial(const char *name)
 {
     struct trial trial = {.inputs = {UNFILLED("x", F32, 500, 512)}};
     set_graph(&trial,
-              test_format(NODE("scan", "x", "%1$s", ", 'name': '%1$s'")
-                          NODE("scan", "%1$s", "y", ", 'axis': 0"), name),
+              test_format("{'op': 'scan', 'in': 'x', 'name': '%1$s', 'out': '%1$s'},"
+                          "{'op': 'scan', 'in': '%1$s', 'axis': 0, 'out': 'y'},",
+                          name),
               test_format("'y', '%s'", name));
     return trial;
 }

@@ -8,15 +8,15 @@ static void stages_of_different_lengths_and_types_share_a_kernel(void **state)
     (void)state;
     struct trial trial = {.inputs = {INPUT("x", F32, 5, 64)}};
     set_graph(&trial,
-              NODE("rfft", "x", "spectrum")
-              MAP("f64(abs2(spectrum))", "power")
-              MAP("f64(4)", "four")
-              MAP("f64(-1)", "side")
+              "{'op': 'rfft', 'in': 'x', 'out': 'spectrum'},"
+              "{'op': 'map', 'expr': 'f64(abs2(spectrum))', 'out': 'power'},"
+              "{'op': 'map', 'expr': 'f64(4)', 'out': 'four'},"
+              "{'op': 'map', 'expr': 'f64(-1)', 'out': 'side'},"
               "{'op': 'tridiag', 'in': {'lower': 'side', 'diag': 'four', 'upper': 'side', "
               "'rhs': 'power'}, 'out': 'smooth'},"
-              NODE("scan", "smooth", "sums")
-              MAP("spectrum * f32(sums)", "weighted")
-              NODE("irfft", "weighted", "y"),
+              "{'op': 'scan', 'in': 'smooth', 'out': 'sums'},"
+              "{'op': 'map', 'expr': 'spectrum * f32(sums)', 'out': 'weighted'},"
+              "{'op': 'irfft', 'in': 'weighted', 'out': 'y'},",
               "'y'");
     assert_runs_in(1, &trial);
 }
@@ -27,11 +27,11 @@ static void branches_with_several_inputs_and_outputs_share_a_kernel(void **state
     struct trial trial = {.inputs = {INPUT("a", F32, 7, 50), INPUT("b", F32, 7, 50),
                                      INPUT("gain", F32, 7, 1), weak_real("bias", 0.5)}};
     set_graph(&trial,
-              NODE("scan", "a", "left")
-              NODE("scan", "b", "right", ", 'reverse': true")
-              NODE("reduce", "left", "peak", ", 'combine': 'max', 'keepdims': true")
-              MAP("(left - peak) * right * gain + bias", "y")
-              MAP("a - b", "difference"),
+              "{'op': 'scan', 'in': 'a', 'out': 'left'},"
+              "{'op': 'scan', 'in': 'b', 'reverse': true, 'out': 'right'},"
+              "{'op': 'reduce', 'in': 'left', 'combine': 'max', 'keepdims': true, 'out': 'peak'},"
+              "{'op': 'map', 'expr': '(left - peak) * right * gain + bias', 'out': 'y'},"
+              "{'op': 'map', 'expr': 'a - b', 'out': 'difference'},",
               "'y', 'left', 'peak', 'difference', 'a'");
     assert_runs_in(1, &trial);
 }
@@ -41,7 +41,10 @@ static void dead_and_repeated_nodes_leave_no_trace_in_the_kernel(void **state)
     (void)state;
     struct trial wasteful = {.inputs = {UNFILLED("x", F32, 100, 256)}};
     set_graph(&wasteful,
-              NODE("scan", "x", "a") NODE("scan", "x", "b") NODE("rfft", "b", "dead") MAP("a * b", "y"),
+              "{'op': 'scan', 'in': 'x', 'out': 'a'},"
+              "{'op': 'scan', 'in': 'x', 'out': 'b'},"
+              "{'op': 'rfft', 'in': 'b', 'out': 'dead'},"
+              "{'op': 'map', 'expr': 'a * b', 'out': 'y'},",
               "'y'");
     assert_int_equal(count_launches(&wasteful), 1);
     const char *source = explain_trial(&wasteful, GPUOPS_EXPLAIN_SOURCE);
@@ -52,12 +55,13 @@ static void dead_and_repeated_nodes_leave_no_trace_in_the_kernel(void **state)
 static void what_depends_on_constants_alone_runs_once(void **state)
 {
     (void)state;
-    struct trial trial = {.inputs = {INPUT("x", F32, 6, 32), INPUT("fixed_taps", F32, 9)}, .runs = 3};
+    struct trial trial = {.inputs = {INPUT("x", F32, 6, 32), INPUT("fixed_taps", F32, 9)},
+                          .runs = 3};
     set_graph(&trial,
-              NODE("rfft", "fixed_taps", "response", ", 'n': 32")
-              NODE("rfft", "x", "spectrum")
-              MAP("spectrum * response", "product")
-              NODE("irfft", "product", "y"),
+              "{'op': 'rfft', 'in': 'fixed_taps', 'n': 32, 'out': 'response'},"
+              "{'op': 'rfft', 'in': 'x', 'out': 'spectrum'},"
+              "{'op': 'map', 'expr': 'spectrum * response', 'out': 'product'},"
+              "{'op': 'irfft', 'in': 'product', 'out': 'y'},",
               "'y'");
     const gpuops_counters counters = assert_runs_in(1, &trial).counters;
     assert_int_equal(counters.prepare_launches, 1);
@@ -69,7 +73,7 @@ static void a_constant_output_is_written_in_every_run(void **state)
 {
     (void)state;
     struct trial trial = {.inputs = {INPUT("fixed", F32, 3, 9)}, .runs = 2};
-    set_graph(&trial, NODE("scan", "fixed", "y"), "'y'");
+    set_graph(&trial, "{'op': 'scan', 'in': 'fixed', 'out': 'y'},", "'y'");
     const gpuops_counters counters = assert_runs_in(1, &trial).counters;
     assert_int_equal(counters.prepare_launches, 1);
     assert_int_equal(counters.launches, 2);
@@ -79,10 +83,13 @@ static void fft_over_large_axes_takes_a_launch_for_each(void **state)
 {
     (void)state;
     struct trial trial = {.inputs = {INPUT("x", C64, 128, 256)}};
-    set_graph(&trial, NODE("fft", "x", "spectrum", ", 'axes': [0, 1]") MAP("abs2(spectrum)", "y"), "'y'");
+    set_graph(&trial,
+              "{'op': 'fft', 'in': 'x', 'axes': [0, 1], 'out': 'spectrum'},"
+              "{'op': 'map', 'expr': 'abs2(spectrum)', 'out': 'y'},",
+              "'y'");
     assert_runs_in(2, &trial);
     trial.inputs[0] = UNFILLED("x", C64, 256, 256, 256);
-    set_graph(&trial, NODE("fft", "x", "y", ", 'axes': [0, 1, 2]"), "'y'");
+    set_graph(&trial, "{'op': 'fft', 'in': 'x', 'axes': [0, 1, 2], 'out': 'y'},", "'y'");
     assert_int_equal(count_launches(&trial), 3);
 }
 
@@ -90,7 +97,7 @@ static void fft_over_small_trailing_axes_is_one_launch(void **state)
 {
     (void)state;
     struct trial trial = {.inputs = {INPUT("x", C64, 13, 8, 8)}};
-    set_graph(&trial, NODE("fft", "x", "y", ", 'axes': [1, 2]"), "'y'");
+    set_graph(&trial, "{'op': 'fft', 'in': 'x', 'axes': [1, 2], 'out': 'y'},", "'y'");
     assert_runs_in(1, &trial);
 }
 
@@ -100,7 +107,11 @@ static void unfused_nodes_take_a_launch_each_and_reuse_buffers(void **state)
     enum { BUFFER_BYTES = 4 * 1024 };
     struct trial trial = {.inputs = {INPUT("x", F32, 1024)}, .flags = GPUOPS_PLAN_NO_FUSE};
     set_graph(&trial,
-              MAP("x * 3", "a") MAP("a * 3", "b") MAP("b * 3", "c") MAP("c * 3", "d") MAP("d * 3", "y"),
+              "{'op': 'map', 'expr': 'x * 3', 'out': 'a'},"
+              "{'op': 'map', 'expr': 'a * 3', 'out': 'b'},"
+              "{'op': 'map', 'expr': 'b * 3', 'out': 'c'},"
+              "{'op': 'map', 'expr': 'c * 3', 'out': 'd'},"
+              "{'op': 'map', 'expr': 'd * 3', 'out': 'y'},",
               "'y'");
     assert_int_equal(assert_runs_in(5, &trial).counters.workspace_bytes, 2 * BUFFER_BYTES);
     assert_ok(inspect_trial("sm_90", &trial, assert_plan_is_sound, NULL));
@@ -112,12 +123,12 @@ static void a_value_passes_through_memory_and_on_chip_at_once(void **state)
     (void)state;
     struct trial trial = {.inputs = {INPUT("x", F32, 100)}};
     set_graph(&trial,
-              NODE("scan", "x", "sums")
-              NODE("reshape", "sums", "grid", ", 'shape': [20, 5]")
-              NODE("scan", "grid", "again")
-              NODE("reshape", "again", "line", ", 'shape': [100]")
-              MAP("line + sums", "both")
-              NODE("scan", "both", "y"),
+              "{'op': 'scan', 'in': 'x', 'out': 'sums'},"
+              "{'op': 'reshape', 'in': 'sums', 'shape': [20, 5], 'out': 'grid'},"
+              "{'op': 'scan', 'in': 'grid', 'out': 'again'},"
+              "{'op': 'reshape', 'in': 'again', 'shape': [100], 'out': 'line'},"
+              "{'op': 'map', 'expr': 'line + sums', 'out': 'both'},"
+              "{'op': 'scan', 'in': 'both', 'out': 'y'},",
               "'y', 'sums'");
     assert_runs_in(3, &trial);
 }
@@ -126,10 +137,14 @@ static void a_new_batch_size_needs_no_new_kernel(void **state)
 {
     (void)state;
     static const char *const graphs[] = {
-        MAP("x * x + 1", "y"),
-        NODE("rfft", "x", "spectrum") MAP("abs2(spectrum)", "power") NODE("scan", "power", "y"),
-        NODE("transpose", "x", "turned") NODE("scan", "turned", "y", ", 'axis': 0"),
-        NODE("shift", "x", "late", ", 'by': 1") MAP("x - late", "y"),
+        "{'op': 'map', 'expr': 'x * x + 1', 'out': 'y'},",
+        "{'op': 'rfft', 'in': 'x', 'out': 'spectrum'},"
+        "{'op': 'map', 'expr': 'abs2(spectrum)', 'out': 'power'},"
+        "{'op': 'scan', 'in': 'power', 'out': 'y'},",
+        "{'op': 'transpose', 'in': 'x', 'out': 'turned'},"
+        "{'op': 'scan', 'in': 'turned', 'axis': 0, 'out': 'y'},",
+        "{'op': 'shift', 'in': 'x', 'by': 1, 'out': 'late'},"
+        "{'op': 'map', 'expr': 'x - late', 'out': 'y'},",
     };
     for (size_t i = 0; i < sizeof graphs / sizeof *graphs; i++) {
         struct trial trial = {.inputs = {UNFILLED("x", F32, 4096, 256)}};

@@ -11,9 +11,9 @@ static void an_empty_batch_launches_nothing(void **state)
     (void)state;
     struct trial trial = {.inputs = {INPUT("x", F32, 0, 64), INPUT("fixed", F32, 64)}};
     set_graph(&trial,
-              MAP("x * fixed", "windowed")
-              NODE("rfft", "windowed", "spectrum")
-              NODE("transpose", "spectrum", "y"),
+              "{'op': 'map', 'expr': 'x * fixed', 'out': 'windowed'},"
+              "{'op': 'rfft', 'in': 'windowed', 'out': 'spectrum'},"
+              "{'op': 'transpose', 'in': 'spectrum', 'out': 'y'},",
               "'y', 'x'");
     assert_int_equal(assert_runs_in(0, &trial).counters.launches, 0);
 }
@@ -23,8 +23,8 @@ static void empty_rows_reduce_to_the_identity_beside_full_ones(void **state)
     (void)state;
     struct trial trial = {.inputs = {INPUT("none", F32, 5, 0), INPUT("x", F32, 5, 3)}};
     set_graph(&trial,
-              NODE("scan", "none", "sums")
-              NODE("reduce", "sums", "one", ", 'combine': 'mul', 'keepdims': true")
+              "{'op': 'scan', 'in': 'none', 'out': 'sums'},"
+              "{'op': 'reduce', 'in': 'sums', 'combine': 'mul', 'keepdims': true, 'out': 'one'},"
               "{'op': 'concat', 'in': ['sums', 'x', 'one'], 'out': 'y'},",
               "'y', 'sums'");
     assert_runs_in(1, &trial);
@@ -34,7 +34,7 @@ static void a_batch_may_pass_65535(void **state)
 {
     (void)state;
     struct trial trial = {.inputs = {INPUT("x", F32, 70000, 8)}, .tuning = "lanes=32,teams=1"};
-    set_graph(&trial, NODE("scan", "x", "y"), "'y'");
+    set_graph(&trial, "{'op': 'scan', 'in': 'x', 'out': 'y'},", "'y'");
     assert_runs_in(1, &trial);
     assert_explains(&trial, "70000 groups");
 }
@@ -59,10 +59,11 @@ static void ten_thousand_nodes_plan(void **state)
     enum { LINKS = 2500 };
     struct trial trial = {.inputs = {UNFILLED("t0", F32, 64, 64)}};
     set_graph(&trial,
-              chain_of(MAP("t%1$d * t%1$d + t0", "a%1$d")
-                       NODE("shift", "a%1$d", "b%1$d", ", 'by': 1, 'edge': 'wrap'")
-                       MAP("a%1$d - b%1$d", "c%1$d")
-                       NODE("scan", "c%1$d", "t%2$d"), LINKS),
+              chain_of("{'op': 'map', 'expr': 't%1$d * t%1$d + t0', 'out': 'a%1$d'},"
+                       "{'op': 'shift', 'in': 'a%1$d', 'by': 1, 'edge': 'wrap', 'out': 'b%1$d'},"
+                       "{'op': 'map', 'expr': 'a%1$d - b%1$d', 'out': 'c%1$d'},"
+                       "{'op': 'scan', 'in': 'c%1$d', 'out': 't%2$d'},",
+                       LINKS),
               test_format("'t%d'", LINKS));
     assert_in_range(count_launches(&trial), 1, LINKS / 4);
 }
@@ -75,7 +76,8 @@ static void a_kernel_takes_few_enough_buffers_for_any_device(void **state)
     struct trial trial = {.inputs = {INPUT("t0", F32, 3)}, .flags = GPUOPS_PLAN_NO_FUSE};
     set_graph(&trial,
               test_format("%s{'op': 'stack', 'in': [%s], 'out': 'y'},",
-                          chain_of(MAP("t%d + 1", "t%d"), PARTS), names + 1),
+                          chain_of("{'op': 'map', 'expr': 't%d + 1', 'out': 't%d'},", PARTS),
+                          names + 1),
               "'y'");
     assert_ok(inspect_trial("sm_90", &trial, assert_plan_is_sound, NULL));
 }
@@ -96,14 +98,15 @@ static void a_tensor_may_pass_two_to_the_31_elements(void **state)
     }
     const int64_t rows = (1 << 21) + 1;
     struct trial trial = {.inputs = {weak_integer("modulus", 251)}, .flags = GPUOPS_PLAN_NO_FUSE};
-    set_graph(&trial,
-              "{'op': 'map', 'expr': 'u8(index(0) % modulus)', 'shape': [2147484672], 'out': 'line'},"
-              NODE("slice", "line", "end", ", 'start': -2048")
-              NODE("reshape", "line", "grid", ", 'shape': [-1, 1024]")
-              NODE("reduce", "grid", "along")
-              NODE("transpose", "grid", "turned")
-              NODE("reduce", "turned", "across", ", 'axis': 0"),
-              "'end', 'along', 'across'");
+    set_graph(
+        &trial,
+        "{'op': 'map', 'expr': 'u8(index(0) % modulus)', 'shape': [2147484672], 'out': 'line'},"
+        "{'op': 'slice', 'in': 'line', 'start': -2048, 'out': 'end'},"
+        "{'op': 'reshape', 'in': 'line', 'shape': [-1, 1024], 'out': 'grid'},"
+        "{'op': 'reduce', 'in': 'grid', 'out': 'along'},"
+        "{'op': 'transpose', 'in': 'grid', 'out': 'turned'},"
+        "{'op': 'reduce', 'in': 'turned', 'axis': 0, 'out': 'across'},",
+        "'end', 'along', 'across'");
     const struct outcome outcome = run_trial(test_device(), &trial);
     for (int64_t i = 0; i < 2048; i++)
         assert_int_equal(((uint8_t *)outcome.outputs[0].data)[i], (rows * 1024 - 2048 + i) % 251);

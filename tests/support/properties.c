@@ -30,8 +30,9 @@ static void describe_arrays(struct text *text, const char *role, const struct ar
         for (int axis = 0; axis < strides.rank; axis++)
             strides.extents[axis] = array->strides[axis];
         text_add(text, "%s %s: %s %s, strides %s, offset %" PRId64 "%s\n", role, array->name,
-                 array->dtype ? dtype_info(array->dtype)->name : "", shape_text(&arena, &array->shape),
-                 shape_text(&arena, &strides), array->offset, array->on_host ? ", on the host" : "");
+                 array->dtype ? dtype_info(array->dtype)->name : "",
+                 shape_text(&arena, &array->shape), shape_text(&arena, &strides), array->offset,
+                 array->on_host ? ", on the host" : "");
     }
 }
 
@@ -118,8 +119,8 @@ static void check_results(struct dice *dice, struct batch *batch)
     assert_ok(inspect_trial(test_device(), &trial, assert_plan_is_sound, NULL));
     trial.flags = GPUOPS_PLAN_REFERENCE;
     const struct outcome expected = try_trial("cpu", &trial);
-    if (nudged.status == GPUOPS_NUMBERS_FAILED ||
-        on_cpu.status == GPUOPS_NUMBERS_FAILED || expected.status == GPUOPS_NUMBERS_FAILED) {
+    if (nudged.status == GPUOPS_NUMBERS_FAILED || on_cpu.status == GPUOPS_NUMBERS_FAILED ||
+        expected.status == GPUOPS_NUMBERS_FAILED) {
         batch->skipped += on_cpu.output_count;
         return;
     }
@@ -131,7 +132,7 @@ static void check_results(struct dice *dice, struct batch *batch)
         const struct outcome found = run_trial(test_device(), &trial);
         for (int i = 0; i < found.output_count; i++) {
             const bool stable = is_moderate(&expected.outputs[i]) &&
-is_near(&on_cpu.outputs[i], &expected.outputs[i]) &&
+                                is_near(&on_cpu.outputs[i], &expected.outputs[i]) &&
                                 is_near(&nudged.outputs[i], &expected.outputs[i]);
             if (stable)
                 assert_close(&found.outputs[i], &expected.outputs[i],

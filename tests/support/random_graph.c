@@ -81,7 +81,7 @@ static gpuops_shape shape_of_case(const cJSON *input)
 {
     gpuops_shape shape = {0};
     const cJSON *extent;
-    cJSON_ArrayForEach(extent, member(input, "shape"))
+    cJSON_ArrayForEach (extent, member(input, "shape"))
         shape.extents[shape.rank++] = (int64_t)extent->valuedouble;
     return shape;
 }
@@ -125,10 +125,10 @@ static const char *inputs_text(struct draft *draft, const struct pattern *patter
 {
     const char *text = "";
     const cJSON *input, *item;
-    cJSON_ArrayForEach(input, member(pattern->test, "inputs")) {
+    cJSON_ArrayForEach (input, member(pattern->test, "inputs")) {
         const char *list = "";
         if (cJSON_IsArray(input)) {
-            cJSON_ArrayForEach(item, input)
+            cJSON_ArrayForEach (item, input)
                 EXTEND(draft, list, ", \"%s\"", take_tensor(draft, pattern, item));
             EXTEND(draft, text, ", \"%s\": [%s]", input->string, without_comma(list));
         } else {
@@ -145,9 +145,8 @@ static const char *expression_text(struct draft *draft, const struct pattern *pa
 {
     static const char *const plain[] = {"a + b",   "a - 2 * b", "a * b + c",    "a * 3",
                                         "real(a)", "abs2(a)",   "a + index(0)", "a * index(-1)"};
-    const char *expression = pattern->taken && !one_in(draft->dice, 6)
-                                 ? DRAW_FROM(draft->dice, plain)
-                                 : given;
+    const char *expression =
+        pattern->taken && !one_in(draft->dice, 6) ? DRAW_FROM(draft->dice, plain) : given;
     const char *text = "";
     for (const char *next = expression; *next; next++) {
         if (!islower(*next) || isalnum(next[1]) || (next > expression && isalnum(next[-1]))) {
@@ -186,13 +185,13 @@ static void add_node(struct draft *draft, const struct pattern *pattern, int *fi
     const cJSON *item;
     if (cJSON_GetArraySize(member(pattern->manifest, "inputs")))
         EXTEND(draft, text, ", \"in\": %s", inputs_text(draft, pattern));
-    cJSON_ArrayForEach(item, member(pattern->manifest, "parameters")) {
+    cJSON_ArrayForEach (item, member(pattern->manifest, "parameters")) {
         const char *value = parameter_text(draft, pattern, item);
         if (value)
             EXTEND(draft, text, ", \"%s\": %s", member(item, "name")->valuestring, value);
     }
     *first_result = draft->tensor_count;
-    cJSON_ArrayForEach(item, member(pattern->manifest, "outputs"))
+    cJSON_ArrayForEach (item, member(pattern->manifest, "outputs"))
         if (!member(item, "optional") || one_in(draft->dice, 2))
             EXTEND(draft, outputs, ", \"%s\": \"%s\"", member(item, "name")->valuestring,
                    add_tensor(draft)->array.name);

@@ -65,8 +65,8 @@ static void replay(struct memory *memory, const struct launch *launch, bool prep
             const struct facts *facts = facts_of(memory->schedule->scheduler, value);
             if (!value->producer || (ahead && !facts->fixed))
                 continue;
-            assert_true(group->whole || (is_passed(launch, facts->location) &&
-                                         facts->store->group != group));
+            assert_true(group->whole ||
+                        (is_passed(launch, facts->location) && facts->store->group != group));
             if (!memory->intact[value->id])
                 fail_msg("%s loads \"%s\", which is not in memory then", launch->name, value->name);
         }
