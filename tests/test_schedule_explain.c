@@ -92,7 +92,7 @@ static int occurrences(const char *text, const char *part)
 /* `name` is JSON. */
 static struct trial named_trial(const char *name)
 {
-    struct trial trial = {.inputs = {UNFILLED("x", F32, 500, 512)}};
+    struct trial trial = {.inputs = {UNFILLED("x", F32, 100, 128)}};
     set_graph(&trial,
               test_format("{'op': 'scan', 'in': 'x', 'name': '%1$s', 'out': '%1$s'},"
                           "{'op': 'scan', 'in': '%1$s', 'axis': 0, 'out': 'y'},",
