@@ -9,6 +9,7 @@
 #include "schedule/schedule.h"
 
 enum { WARP_THREADS = 32, VECTOR_BYTES = 16, SECTOR_BYTES = 32, LINE_BYTES = 128 };
+enum { FIRST_WITH_CLUSTERS = 90 }; /* An architecture. */
 
 /* What the passes know of a value. */
 struct facts {

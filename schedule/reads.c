@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-enum { MAX_SHARED_ROWS = 64 };
+enum { MAX_SHARED_ROWS = 256 };
 
 /* An element of a value, wanted where a guard holds. */
 struct request {

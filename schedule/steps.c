@@ -4,7 +4,7 @@
 
 #include <inttypes.h>
 
-enum { MAX_CLUSTER_GROUPS = 16, FIRST_WITH_CLUSTERS = 90 };
+enum { MAX_CLUSTER_GROUPS = 16, };
 
 static struct whole *whole_of(gpuops_steps *steps)
 {

@@ -10,6 +10,8 @@ enum {
     MULTIPROCESSOR_THREADS = 1536, /* The least among the cards supported. */
     THREAD_REGISTERS = 255,
     STORE_REGISTERS = 96,
+    TEAM_SHARED_ROWS = 64, /* More rows than this that read each other are better in a cluster. */
+    CLUSTER_GROUPS = 8,
     WARP_TEAMS = 4,       /* In a group whose teams are warps. */
     /* Threads in a group along a strided axis, unless it would be narrower than a line or a sector. */
     ACROSS_THREADS = 256,
@@ -22,6 +24,7 @@ static const char no_common_lanes[] = "no number of threads to a row suits every
 struct strided {
     int element_bytes; /* 0 if no axis is strided. */
     int64_t adjacent_rows;
+    int lead; /* Accesses across rows, less those along them. */
     int64_t shared_rows; /* That read each other's tiles, and so must be in one team. */
 };
 
@@ -30,7 +33,6 @@ struct candidate {
     gpuops_stage *stages; /* By task. */
     int64_t team_bytes;
     int registers;
-    bool spills; /* Only a lone stage may, having nowhere else to go. */
     double cost;
 };
 
@@ -78,8 +80,13 @@ static struct strided find_strided(struct scheduler *scheduler, const struct til
         const struct access *access = &accesses.items[i];
         const struct index *address = launch_address(scheduler, tiling, access->address);
         const struct term *finest = finest_row_term(address);
-        if (!access->major || !address_is_across(address))
+        if (!access->major)
             continue;
+        if (!address_is_across(address)) {
+            strided.lead -= finest && address_step(address, VARIABLE_POSITION) == 1;
+            continue;
+        }
+        strided.lead++;
         if (!strided.element_bytes || element_bytes(access->value) < strided.element_bytes)
             strided.element_bytes = element_bytes(access->value);
         strided.adjacent_rows =
@@ -226,14 +233,32 @@ static int64_t team_bytes(const struct scheduler *scheduler, const struct group 
     return round_up(row_bytes * candidate->tiling.rows, VECTOR_BYTES);
 }
 
+/* Many rows that read each other may take a cluster. Returns how many must still share a team. */
+static int64_t spread_over_cluster(const struct scheduler *scheduler, struct tiling *tiling,
+                                   int64_t wanted_rows, int64_t shared_rows)
+{
+    const int64_t rows = greatest(greatest(wanted_rows, WARP_THREADS / tiling->lanes),
+                                  shared_rows / graph_tuning(scheduler->graph, "cluster", CLUSTER_GROUPS));
+    if (scheduler->target->architecture < FIRST_WITH_CLUSTERS || shared_rows <= TEAM_SHARED_ROWS ||
+        rows >= shared_rows)
+        return shared_rows;
+    tiling->cluster = (gpuops_cluster){(int32_t)(shared_rows / rows), (int32_t)rows, rows};
+    return rows;
+}
+
 /* Takes the most rows and teams, up to those wanted, that the device has room for. */
 static const char *fit_rows(struct scheduler *scheduler, const struct group *group,
                             struct candidate *candidate, int64_t wanted_rows, int64_t shared_rows)
 {
     struct tiling *tiling = &candidate->tiling;
     const gpuops_target *target = scheduler->target;
+    if (!tiling->cluster.groups)
+        shared_rows = spread_over_cluster(scheduler, tiling, wanted_rows, shared_rows);
     int least_rows = (int)greatest(WARP_THREADS / tiling->lanes, shared_rows);
     if (tiling->cluster.groups) {
+        for (int i = 0; i < group->tasks.count; i++)
+            if (candidate->stages[i].ordered)
+                return "a cluster cannot start its rows in order";
         if (least_rows > tiling->cluster.rows)
             return "rows that it reads together lie in different groups of a cluster";
         wanted_rows = least_rows = tiling->cluster.rows;
@@ -250,7 +275,6 @@ static const char *fit_rows(struct scheduler *scheduler, const struct group *gro
         tiling->teams = threads > WARP_THREADS || tiling->cluster.groups
                             ? 1
                             : (int)greatest(least(tiling->teams, room), 1);
-        candidate->spills = threads > most_threads || candidate->registers > THREAD_REGISTERS;
         if (room && threads <= most_threads)
             return NULL;
         if (tiling->rows <= least_rows)
@@ -263,14 +287,11 @@ static const char *fit_rows(struct scheduler *scheduler, const struct group *gro
 static int64_t wanted_rows(const struct scheduler *scheduler, const struct tiling *tiling,
                            struct strided strided)
 {
-    int64_t rows = 1;
+    int64_t rows = strided.element_bytes ? SECTOR_BYTES / strided.element_bytes : 1;
     if (tiling->across)
-    {
-        rows = least(LINE_BYTES / strided.element_bytes, WIDE_ACROSS_THREADS / tiling->lanes);
-        rows = greatest(rows, greatest(ACROSS_THREADS / tiling->lanes,
-                                       SECTOR_BYTES / strided.element_bytes));
-        rows = least(rows, power_of_two_above(strided.adjacent_rows));
-    }
+        rows = greatest(greatest(rows, ACROSS_THREADS / tiling->lanes),
+                        least(LINE_BYTES / strided.element_bytes, WIDE_ACROSS_THREADS / tiling->lanes));
+    rows = least(rows, power_of_two_above(strided.adjacent_rows));
     return power_of_two_above(graph_tuning(scheduler->graph, "rows", rows));
 }
 
@@ -288,10 +309,8 @@ static void judge(const struct scheduler *scheduler, struct candidate *candidate
               least(MULTIPROCESSOR_THREADS / threads, 16));
     tiling->resident = (int)graph_tuning(scheduler->graph, "resident", greatest(resident, 1));
     if (resident < 2 && scheduler->target->cuda)
-        candidate->cost += 0.08;
-    if (candidate->spills)
-        candidate->cost += 4;
-    const int64_t width = (int64_t)(tiling->across ? tiling->rows : 1) * strided.element_bytes;
+        candidate->cost *= 1.08;
+    const int64_t width = (int64_t)tiling->rows * strided.element_bytes;
     if (width && tiling->rows < strided.adjacent_rows)
         candidate->cost += 16.0 / (double)width * (width < SECTOR_BYTES ? 2 : 1);
 }
@@ -308,8 +327,14 @@ static const char *try_lanes(struct scheduler *scheduler, const struct group *gr
     int stages = 0;
     for (int i = 0; i < group->tasks.count; i++)
         stages += group->tasks.items[i]->node != NULL;
-    if (candidate->spills && (stages > 1 || strided.shared_rows > 1))
+    /* A lone stage may spill, as it has nothing to be cut from. */
+    const struct tiling *tiling = &candidate->tiling;
+    const int64_t room =
+        least(THREAD_REGISTERS, MULTIPROCESSOR_REGISTERS / (tiling->lanes * tiling->rows));
+    if ((stages > 1 || strided.shared_rows > 1) && candidate->registers > room + room / 8)
         return "registers would run out";
+    if (candidate->registers > room)
+        candidate->cost += 4.0 * candidate->registers / (double)room - 3.5;
     judge(scheduler, candidate, strided);
     return NULL;
 }
@@ -357,7 +382,8 @@ const char *tile_rows(struct scheduler *scheduler, struct group *group)
         tiling.row_order = order_rows(&scheduler->algebra, accesses, group->row_count);
     struct strided strided = find_strided(scheduler, &tiling, accesses);
     strided.shared_rows = shared_rows;
-    tiling.across = strided.element_bytes;
+    tiling.across =
+        strided.element_bytes && graph_tuning(scheduler->graph, "across", strided.lead >= 0);
     struct candidate best = {.cost = INFINITY};
     const char *objection = choose_lanes(scheduler, group, tiling, strided, &best);
     if (objection && tiling.across)

@@ -2,6 +2,7 @@
 #ifndef GPUOPS_ACCESS
 #define GPUOPS_ACCESS
 
+#include "cluster.cl"
 #include "tile.cl"
 
 /* Of a value that is not negative, in 32 or 64 bits. */

@@ -19,6 +19,12 @@ STAGE void cluster_arrive(void)
 #endif
 }
 
+/* The same, and what the thread has read from other groups' scratch, they may then overwrite. */
+STAGE void cluster_arrive_after_reads(void)
+{
+    asm volatile("barrier.cluster.arrive;" ::: "memory");
+}
+
 STAGE void cluster_wait(void)
 {
     asm volatile("barrier.cluster.wait;" ::: "memory");

@@ -4,7 +4,10 @@
 #include <inttypes.h>
 #include <math.h>
 
-enum { MAX_COLUMN = 4096 };
+enum {
+    MAX_COLUMN = 4096,
+    MAX_CLUSTER_POINTS = 65536, /* Up to here, the stages of a square split can share a launch. */
+};
 
 /* The longest columns that are one stage and no longer than the rows. Past two stages, the rest is
  * split again. */
@@ -14,12 +17,27 @@ static int64_t column_length(const gpuops_node *node, const gpuops_target *targe
     const int64_t n = column.length;
     for (column.length = MAX_COLUMN; !is_one_stage(&column, target, true);)
         column.length /= 2;
-    const double root = n <= column.length * column.length ? sqrt((double)n) : cbrt((double)n);
+    const int64_t most = column.length * column.length;
+    /* Measured: of two unequal stages, the columns should be the shorter. */
+    const double root = n > most ? cbrt((double)n) : sqrt((double)(n > MAX_CLUSTER_POINTS && 4 * n <= most ? n / 2 : n));
     int64_t length = node->services->tuning(node, "fft_column", (int64_t)(root + 1e-6));
     length = length < 2 ? 2 : length < n ? length : n / 2;
     while (length > 1 && n % length)
         length--;
     return length > 1 ? length : smallest_factor(n);
+}
+
+static void add_long_roots(struct line *line, const struct transform *transform, int64_t column,
+                           int64_t row)
+{
+    gpuops_shape shape = {1 - line->axis, {column, row}};
+    for (int axis = 2; axis < shape.rank; axis++)
+        shape.extents[axis] = 1;
+    ADD_NODE(line,
+             "{'op':'map','expr':'exp(%s2j * pi * (index(0) * index(1)) / %" PRId64
+             ")','shape':%s,'dtype':'%s','out':'roots'}",
+             transform->inverse ? "" : "-", transform->length,
+             line->node->services->list_text(line->node, &shape), line->complex_type);
 }
 
 /* The signal as a matrix: columns, then rows, then a transposition. The inverse takes the same steps
@@ -38,15 +56,20 @@ static void split_in_two(struct line *line, const struct transform *transform, i
     matrix.extents[axis + !transform->inverse] = row;
     const char *stage = LINE_TEXT(line, "{'op':'%s','in':'t','out':'t','norm':'%s','axis':", node->op,
                                   node->services->text(node, "norm"));
+    /* The stage of a smooth column applies the long transform's roots itself. */
+    const bool smooth = largest_factor(column) <= MAX_PRIME;
+    if (!smooth)
+        add_long_roots(line, transform, column, row);
     const char *steps[] = {
-        LINE_TEXT(line, "%s%d,'twist':%" PRId64 "}", stage, axis, row),
+        LINE_TEXT(line, "%s%d,'twist':%" PRId64 "}", stage, axis, smooth ? row : 0),
+        smooth ? "{'op':'map','expr':'t','out':'t'}" : "{'op':'map','expr':'t * roots','out':'t'}",
         LINE_TEXT(line, "%s%d}", stage, axis + 1),
         LINE_TEXT(line, "{'op':'transpose','in':'t','axes':%s,'out':'t'}",
                   node->services->list_text(node, &swap))};
     ADD_NODE(line, "{'op':'reshape','in':'x','shape':%s,'out':'t'}",
              node->services->list_text(node, &matrix));
-    for (int i = 0; i < 3; i++)
-        ADD_NODE(line, "%s", steps[transform->inverse ? 2 - i : i]);
+    for (int i = 0; i < 4; i++)
+        ADD_NODE(line, "%s", steps[transform->inverse ? 3 - i : i]);
     ADD_NODE(line, "{'op':'reshape','in':'t','shape':%s,'out':'y'}",
              node->services->list_text(node, &line->shape));
 }
@@ -133,6 +156,28 @@ static void bins_to_real(struct line *line, const struct transform *transform)
     add_interleave(line, "y", "even", "odd", n);
 }
 
+static bool convolution_fits(const struct transform *transform, int64_t length,
+                             const gpuops_target *target, bool strided)
+{
+    const struct transform padded = {.wide = transform->wide,
+                                     .length = convolution_length(2 * length - 2)};
+    return is_one_stage(&padded, target, strided);
+}
+
+/* A length with a large prime factor is one convolution if that fits on chip. If not, two shorter
+ * transforms that each fit are two passes over the data, where the convolution is three over twice
+ * as much. */
+static bool is_best_convolved(const struct transform *transform, const gpuops_target *target,
+                              bool strided, int64_t column)
+{
+    const int64_t n = transform->length;
+    if (largest_factor(n) <= MAX_PRIME)
+        return false;
+    return convolution_fits(transform, n, target, strided) || column == n ||
+           !convolution_fits(transform, column, target, true) ||
+           !convolution_fits(transform, n / column, target, true);
+}
+
 gpuops_status lower_transform(gpuops_node *node, const gpuops_target *target)
 {
     const struct transform *transform = node->state;
@@ -146,11 +191,14 @@ gpuops_status lower_transform(gpuops_node *node, const gpuops_target *target)
                                     "the input has all %d; reshape it to fewer",
                                     transform->length, GPUOPS_MAX_RANK);
     struct line line = start_line(node, transform);
-    if (transform->kind == TRANSFORM_REAL)
+    if (transform->kind == TRANSFORM_REAL) {
         (transform->inverse ? bins_to_real : real_to_bins)(&line, transform);
-    else if (largest_factor(transform->length) > MAX_PRIME)
+        return line.status;
+    }
+    const int64_t column = column_length(node, target);
+    if (is_best_convolved(transform, target, strided, column))
         convolve_with_chirp(&line, transform);
     else
-        split_in_two(&line, transform, column_length(node, target));
+        split_in_two(&line, transform, column);
     return line.status;
 }

@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum { MAX_RADIX = 32, MAX_SLOT_BYTES = 512, BANK_ROW_BYTES = 128, SECTOR_BYTES = 32 };
+enum { MAX_RADIX = 32, MAX_SLOT_BYTES = 512, BANK_ROW_BYTES = 128, SECTOR_BYTES = 32, GROUP_REGISTERS = 65536 };
 
 static int64_t butterflies(const struct passes *passes, int radix)
 {
@@ -48,6 +48,8 @@ static void price_passes(struct passes *passes)
             passes->slots = (int)slots;
     }
     /* Registers cost a little. Ties go to a large first radix, and then to even later ones. */
+    if ((passes->slots * point_bytes(passes->wide) / 4 + 32) * passes->lanes > GROUP_REGISTERS)
+        passes->cost += 100;
     passes->cost += 0.25 * passes->slots - 0.001 * passes->radices[0] +
                     0.0001 * passes->radices[passes->count > 1];
 }

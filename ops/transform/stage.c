@@ -68,7 +68,8 @@ bool tile_transform(const gpuops_node *node, gpuops_stage *stage)
         return false;
     stage->scratch_element_bytes = bytes / (1 + passes.split_parts);
     stage->scratch_bytes = scratch_points(&passes) * stage->scratch_element_bytes;
-    stage->registers = passes.slots * bytes / 4 * 5 / 4 + 16;
+    const int words = passes.slots * bytes / 4; /* The rest is twiddles and addresses. */
+    stage->registers = words + (words > 64 ? 32 : words > 24 ? 36 : words + 4);
     const double mismatch = log2(passes.slots / best_slots(transform, stage, passes.points));
     stage->cost = 1 + passes.cost / 300 + 0.06 * mismatch * mismatch;
     if (uses_rader(transform)) {

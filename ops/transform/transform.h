@@ -63,7 +63,7 @@ void execute_transform(const gpuops_node *node, gpuops_rows *rows);
 
 /* ---- passes.c: the plan of fft_core.cl. ---- */
 
-enum { MAX_PASSES = 8, MAX_PRIME = 31 };
+enum { MAX_PASSES = 8, MAX_PRIME = 47 };
 
 struct passes {
     int64_t points;

@@ -12,6 +12,7 @@ struct spread {
     gpuops_layout layout;
     /* The team's rows lie end to end, and all its threads take turns with runs of that. */
     bool flat;
+    bool across; /* If flat: the rows are interleaved instead. */
 };
 
 /* A register array of the kernel. */
@@ -41,6 +42,7 @@ struct emitter {
     const struct group *group;
     const struct tiling *tiling;
     struct launch *launch;
+    const struct task *task; /* The one being written. */
 
     uint32_t dtypes;
     int64_t team_bytes;
@@ -109,6 +111,7 @@ struct site {
     bool whole_lines; /* A load whose neighbours in the line other groups are about to need. */
     const struct index *address; /* By row (in the team, if shared) and position. */
     const struct guard *guard;
+    const struct index *rank; /* Shared memory of this group of the cluster; NULL is its own. */
 };
 /* The most parts that one instruction can move. */
 int vector_width(struct emitter *emitter, const struct site *site, struct spread spread);
@@ -133,6 +136,7 @@ bool exchange_fits(const struct emitter *emitter, gpuops_dtype dtype, int64_t le
 struct origin {
     const struct index *team_row, *position;
     const struct guard *guard;
+    const struct index *rank; /* The group of the cluster; NULL is this one. */
 };
 /* Moves an array's elements among the threads of a team. */
 struct array exchange(struct emitter *emitter, gpuops_dtype dtype, struct array source,

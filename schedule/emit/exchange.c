@@ -131,7 +131,7 @@ struct array exchange(struct emitter *emitter, gpuops_dtype dtype, struct array 
     struct site writer = {pointer, dtype, .shared = true, .stored = true,
                           .address = place_of(emitter, (struct origin){0}, from.length)};
     struct site reader = {pointer, dtype, .shared = true,
-                          .address = place_of(emitter, origin, from.length), .guard = origin.guard};
+                          .address = place_of(emitter, origin, from.length), .guard = origin.guard, .rank = origin.rank};
     struct text *work = &emitter->work;
     if (emitter->in_scratch != source.name || emitter->scratch_length != from.length) {
         emitter->in_scratch = source.name;
@@ -145,8 +145,12 @@ struct array exchange(struct emitter *emitter, gpuops_dtype dtype, struct array 
         text_add(work, "    BARRIER();\n");
     }
     reader.address = padded(emitter, reader.address, emitter->padding);
+    if (origin.rank)
+        text_add(work, "    cluster_arrive();\n    cluster_wait();\n");
     const struct array result = declare_array(emitter, work, dtype, to, to.layout.every_lane);
     write_move(emitter, work, &reader, to, result.uniform ? 1 : vector_width(emitter, &reader, to),
                result);
+    if (origin.rank)
+        text_add(work, "    cluster_arrive_after_reads();\n    cluster_wait();\n");
     return result;
 }

@@ -124,6 +124,7 @@ gpuops_status emit_launch(struct scheduler *scheduler, const struct group *group
         const struct task *task = group->tasks.items[i];
         if (task->by_node)
             continue;
+        emitter.task = task;
         (task->node ? write_stage : write_store)(&emitter, task);
         finish_task(&emitter);
     }

@@ -21,16 +21,25 @@ static struct spread longest_runs(const struct emitter *emitter, struct spread s
     return spread;
 }
 
+/* Whether the site's neighbours in memory are in the next row, where the kernel's threads are not. */
+static bool goes_against_rows(struct emitter *emitter, const struct site *site)
+{
+    const struct tiling *tiling = emitter->tiling;
+    return !tiling->across && tiling->rows > 1 && tiling->lanes > 1 &&
+           address_is_across(launch_address(emitter->scheduler, tiling, site->address));
+}
+
 static bool needs_whole_lines(struct emitter *emitter, const struct site *site, struct spread spread)
 {
     const struct tiling *tiling = emitter->tiling;
     const struct typed_graph *graph = emitter->scheduler->graph;
     const bool cached =
         !(site->address->variables & VARIABLE_BIT(VARIABLE_ROW)) && emitter->group->row_count > 1;
-    if (cached || address_step(site->address, VARIABLE_POSITION) != 1 ||
-        !(tiling->across || emitter->group->has_stage) ||
+    if (cached || !(tiling->across || emitter->group->has_stage) ||
         !exchange_fits(emitter, site->dtype, spread.length))
         return false;
+    if (address_step(site->address, VARIABLE_POSITION) != 1)
+        return goes_against_rows(emitter, site);
     const int64_t neighbours =
         least(tiling->lanes, tiling->across ? greatest(WARP_THREADS / tiling->rows, 1) : WARP_THREADS);
     const int64_t piece =
@@ -47,7 +56,8 @@ static bool needs_whole_lines(struct emitter *emitter, const struct site *site, 
 
 static struct spread whole_lines(struct emitter *emitter, const struct site *site, int64_t length)
 {
-    struct spread flat = {length, {.run = VECTOR_BYTES / dtype_info(site->dtype)->bytes}, true};
+    struct spread flat = {length, {.run = VECTOR_BYTES / dtype_info(site->dtype)->bytes}, .flat = true,
+.across = goes_against_rows(emitter, site)};
     while (flat.layout.run > 1 && (int64_t)flat.layout.run * emitter->tiling->lanes > length)
         flat.layout.run /= 2;
     flat.layout.run = vector_width(emitter, site, flat);
@@ -68,31 +78,38 @@ static void write_load(struct emitter *emitter, const struct site *site, struct 
     write_move(emitter, &emitter->unaligned_loads, site, spread, 1, array);
 }
 
-static struct key line_key(const struct read *read)
-{
-    return (struct key){KNOWN_LINE, read->value, {(intptr_t)read->row}};
-}
-
-/* The length of the tensor's contiguous axis, if a row of the load picks from one line along it in
- * some order that a warp would not load well; else 0. */
-static int64_t shuffled_length(struct emitter *emitter, const struct read *read, struct spread spread)
+/* The length of the tensor's contiguous axis, if a row of the load picks from one line along it and
+ * the whole line can pass through scratch; else 0. */
+static int64_t line_length(struct emitter *emitter, const struct read *read, struct spread spread)
 {
     const uint32_t position = VARIABLE_BIT(VARIABLE_POSITION);
     if (!emitter->group->has_stage || emitter->tiling->across || !read->row ||
-        read->row->variables & position || (read->guard && read->guard->variables != position))
+        read->row->variables & position || (read->guard && read->guard->variables != position) ||
+        index_add(emitter->algebra, read->address, read->row, -1)->variables != position)
         return 0;
-    const struct index *offset = index_add(emitter->algebra, read->address, read->row, -1);
     const int64_t length = read->value->shape.extents[contiguous_axis(emitter->scheduler, read->value)];
     const bool cached = !read->row->variables && emitter->group->row_count > 1;
-    const bool forward = offset->term_count == 1 && offset->terms[0].coefficient == 1 &&
-                         offset->terms[0].atom->kind != ATOM_QUOTIENT;
-    const bool coalesced = address_step(offset, VARIABLE_POSITION) == 1 && spread.layout.run == 1 &&
-                           emitter->tiling->lanes >= WARP_THREADS;
-    const bool loaded = recall(emitter, line_key(read));
-    if (cached || ((forward || coalesced) && !loaded) || offset->variables != position ||
-        length > 2 * spread.length + 2 || !exchange_fits(emitter, read->value->dtype, length))
-        return 0;
-    return graph_tuning(emitter->scheduler->graph, "shuffle_lines", 1) ? length : 0;
+    const bool fits =
+        length <= 2 * spread.length + 2 && exchange_fits(emitter, read->value->dtype, length);
+    return fits && !cached ? length : 0;
+}
+
+/* Whether the task picks from the same line in some order that a warp would not load well. */
+static bool line_is_shuffled(struct emitter *emitter, const struct read *read, struct spread spread)
+{
+    for (int i = 0; i < emitter->task->loads.count; i++) {
+        const struct read *other = emitter->task->loads.items[i];
+        if (other->value != read->value || other->row != read->row)
+            continue;
+        const struct index *offset = index_add(emitter->algebra, other->address, other->row, -1);
+        const bool forward = offset->term_count == 1 && offset->terms[0].coefficient == 1 &&
+                             offset->terms[0].atom->kind != ATOM_QUOTIENT;
+        const bool coalesced = address_step(offset, VARIABLE_POSITION) == 1 &&
+                               spread.layout.run == 1 && emitter->tiling->lanes >= WARP_THREADS;
+        if (offset->term_count && !forward && !coalesced)
+            return true;
+    }
+    return false;
 }
 
 /* Loads the line once for all the reads that pick from it. */
@@ -103,13 +120,14 @@ static struct array load_shuffled(struct emitter *emitter, struct site site, con
     site.address = index_add(algebra, read->row, index_variable(algebra, VARIABLE_POSITION, length), 1);
     site.guard = NULL;
     const struct spread flat = whole_lines(emitter, &site, length);
-    const struct array *line = recall(emitter, line_key(read));
+    const struct key key = {KNOWN_LINE, read->value, {(intptr_t)read->row}};
+    const struct array *line = recall(emitter, key);
     if (!line) {
         const struct array array = declare_array(emitter, &emitter->loads, site.dtype, flat, false);
         write_load(emitter, &site, flat, array);
-        line = remember(emitter, line_key(read), arena_copy(emitter->arena, &array, 1, sizeof array));
+        line = remember(emitter, key, arena_copy(emitter->arena, &array, 1, sizeof array));
     }
-    const struct origin origin = {NULL, index_add(algebra, read->address, read->row, -1), read->guard};
+    const struct origin origin = {.position = index_add(algebra, read->address, read->row, -1), .guard = read->guard};
     return exchange(emitter, site.dtype, *line, flat, spread, origin);
 }
 
@@ -127,13 +145,12 @@ struct array load_array(struct emitter *emitter, const struct read *read, struct
     const uint32_t variables = read->address->variables | (read->guard ? read->guard->variables : 0);
     const bool uniform = !(variables & VARIABLE_BIT(VARIABLE_POSITION));
     spread = longest_runs(emitter, spread);
-    const int64_t line_length = uniform ? 0 : shuffled_length(emitter, read, spread);
-    if (line_length)
-        return load_shuffled(emitter, site, read, line_length, spread);
+    const int64_t line = uniform ? 0 : line_length(emitter, read, spread);
+    if (line && line_is_shuffled(emitter, read, spread))
+        return load_shuffled(emitter, site, read, line, spread);
     write_prefetch(emitter, &site, spread.length);
     site.whole_lines = emitter->tiling->across && !uniform &&
-                       emitter->tiling->rows * element_bytes(value) < LINE_BYTES &&
-                       graph_tuning(emitter->scheduler->graph, "fetch_lines", 1);
+                       emitter->tiling->rows * element_bytes(value) < LINE_BYTES;
     const struct spread loaded = !uniform && needs_whole_lines(emitter, &site, spread)
                                      ? whole_lines(emitter, &site, spread.length)
                                      : spread;

@@ -7,7 +7,7 @@ struct spread port_spread(const gpuops_port *port, gpuops_layout layout)
 {
     const int64_t length = gpuops_row_length(port);
     layout.every_lane &= length == 1;
-    return (struct spread){length, layout, false};
+    return (struct spread){.length = length, .layout = layout};
 }
 
 int64_t spread_slots(const struct emitter *emitter, struct spread spread)
@@ -55,6 +55,10 @@ struct placement place_slots(struct emitter *emitter, struct spread spread, int 
         return placement;
     const struct index *in_team[2];
     index_unflatten(algebra, place, (int64_t[]){tiling->rows, spread.length}, 2, in_team);
+    if (spread.across) {
+        in_team[0] = index_remainder(algebra, place, tiling->rows);
+        in_team[1] = index_quotient(algebra, place, tiling->rows);
+    }
     const int64_t teams = emitter->launch->groups * tiling->teams + 1;
     const struct index *row =
         index_add(algebra, in_team[0], index_variable(algebra, VARIABLE_TEAM, teams), tiling->rows);
@@ -64,9 +68,11 @@ struct placement place_slots(struct emitter *emitter, struct spread spread, int 
                            ? row
                            : index_substitute(algebra, tiling->row_order,
                                               &(struct substitution){.of[VARIABLE_ROW] = row});
+    const int64_t scale = spread.across ? 1 : spread.length;
     placement.exists =
-        guard_range(algebra, placement.guard, index_add(algebra, in_team[1], row, spread.length),
-                    emitter->group->row_count * spread.length);
+        guard_range(algebra, placement.guard,
+                    spread.across ? row : index_add(algebra, in_team[1], row, scale),
+                    emitter->group->row_count * scale);
     return placement;
 }
 
@@ -114,7 +120,7 @@ static bool moves_as_vector(const struct index *address, int width)
 
 int vector_width(struct emitter *emitter, const struct site *site, struct spread spread)
 {
-    for (int width = VECTOR_BYTES / dtype_info(site->dtype)->bytes; width > 1; width /= 2) {
+    for (int width = VECTOR_BYTES / dtype_info(site->dtype)->bytes; width > 1 && !site->rank; width /= 2) {
         if (spread.layout.run % width)
             continue;
         const struct placement placement = place_slots(emitter, spread, width);
@@ -207,7 +213,13 @@ void write_move(struct emitter *emitter, struct text *text, const struct site *s
                 struct spread spread, int width, struct array array)
 {
     struct placement placement = place_slots(emitter, spread, width > 1 ? width : spread.layout.run);
-    const struct move move = describe_move(emitter, site, spread, &placement, array, width > 1);
+    struct site placed = *site;
+    if (site->rank)
+        placed.pointer = arena_format(
+            emitter->arena, "(%s *)cluster_scratch(tile.scratch, %s)", dtype_device_name(site->dtype),
+            index_text(emitter->arena,
+                       index_substitute(emitter->algebra, site->rank, &placement.coordinates)));
+    const struct move move = describe_move(emitter, &placed, spread, &placement, array, width > 1);
     const char *test =
         move.condition ? arena_format(emitter->arena, "if (%s) ", move.condition) : "";
     if (array.uniform && !site->stored)

@@ -30,6 +30,20 @@ static struct array lengthen(struct emitter *emitter, gpuops_dtype dtype, struct
     return result;
 }
 
+/* `rows_to_share` has put the row that a tile read takes from in the same team or cluster. */
+static struct origin origin_of(struct emitter *emitter, const struct read *read)
+{
+    struct algebra *algebra = emitter->algebra;
+    const struct tiling *tiling = emitter->tiling;
+    struct origin origin = {.position = read->address, .guard = read->guard};
+    if (!read_keeps_row(read))
+        origin.team_row = index_remainder(algebra, read->row, tiling->rows);
+    if (rows_to_share(algebra, read, emitter->group->row_count) > tiling->rows)
+        origin.rank = index_remainder(algebra, index_quotient(algebra, read->row, tiling->rows),
+                                      tiling->cluster.groups);
+    return origin;
+}
+
 static struct array take_tile(struct emitter *emitter, const struct read *read, struct spread spread)
 {
     const struct spread from = port_spread(producer_port(read->value), *result_layout(emitter, read->value));
@@ -50,11 +64,7 @@ static struct array take_tile(struct emitter *emitter, const struct read *read, 
                    ? lengthen(emitter, dtype, source, slots, spread)
                    : source;
     }
-    /* `rows_to_share` has put the row that it takes from in the same team. */
-    const struct index *team_row =
-        keeps_row ? NULL : index_remainder(emitter->algebra, read->row, emitter->tiling->rows);
-    return exchange(emitter, dtype, source, from, spread,
-                    (struct origin){team_row, read->address, read->guard});
+    return exchange(emitter, dtype, source, from, spread, origin_of(emitter, read));
 }
 
 static const char *slot_text(struct emitter *emitter, struct array array)
