@@ -43,6 +43,7 @@ static void operators_need_not_commute(void **state)
         {9, 200, 1, .kogge_stone = true, .head_spacing = 50},
         {3, 513, 1, .reverse = true, .exclusive = true},
         {2, 3000, 1, .reverse = true, .kogge_stone = true, .tuning = "lanes=128"},
+        {5, 300, 3, .reverse = true},
         {2, 100, 37, .exclusive = true, .head_spacing = 30},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
@@ -230,7 +231,7 @@ static void looking_back_gives_the_same_bits_on_every_run(void **state)
     struct trial trial = {.graph = unary_graph("scan", ""),
                           .inputs = {random_array("x", GPUOPS_F32, SHAPE(1 << 24), -1, 1)}};
     const struct outcome first = run_trial(test_device(), &trial);
-    for (trial.runs = 2; trial.runs <= 64; trial.runs *= 2) {
+    for (trial.runs = 2; trial.runs <= 100; trial.runs += 49) {
         const struct outcome later = run_trial(test_device(), &trial);
         assert_same_bits(&later.outputs[0], &first.outputs[0]);
     }

@@ -44,6 +44,14 @@ static bool looks_back(const struct scan *scan, const gpuops_target *target)
     return scan->whole_length != 0 && !scan->reduces && target->groups_progress;
 }
 
+/* The bytes that lie between an element and the next, if they are too few to fill a sector. */
+static int64_t narrow_bytes(const gpuops_node *node)
+{
+    const struct scan *scan = node->state;
+    const int64_t bytes = inner_count(&node->inputs[INPUT_X]) * scan->type->bytes;
+    return bytes > scan->type->bytes && bytes < SECTOR_BYTES ? bytes : 0;
+}
+
 /* Runs of one vector go straight to memory. Where rows do not align with vectors, a lane has a
  * single run, which takes the fewest steps between lanes, and an odd one meets no bank twice. */
 int64_t scan_choose_run(int bytes, int64_t length, const gpuops_stage *stage)
@@ -66,7 +74,7 @@ int64_t scan_scratch_items(const gpuops_stage *stage, int64_t rounds)
     const int64_t rakers = lanes < WARP_THREADS ? lanes : WARP_THREADS;
     if (!stage->target->cuda)
         return lanes + rounds * lanes + (rounds * lanes > rakers ? rakers : 0) + 1;
-    const int64_t spans = stage->across ? rakers : rounds * lanes / WARP_THREADS;
+    const int64_t spans = rounds * (stage->across ? rakers : lanes / WARP_THREADS);
     return spans + spans / 2 + 1;
 }
 
@@ -84,6 +92,10 @@ static double tiling_cost(const gpuops_node *node, int64_t length, int64_t held,
     const double idle = lanes * (double)held / (double)length - 1;
     /* Too little in flight for each thread, or too few threads. */
     const double cost = 1 + 0.1 * idle + 0.03 * doublings(words, 8) + 0.1 * doublings(34, words);
+    const double piece_bytes = lanes * (double)narrow_bytes(node);
+    if (stage->across && piece_bytes > 0)
+        return cost + 0.1 * doublings(16, words) + 0.1 * doublings(piece_bytes, SECTOR_BYTES) +
+               0.02 * doublings(piece_bytes, LINE_BYTES);
     /* Across, a thread loads and stores its slots one by one. */
     if (stage->across)
         return cost + (stage->ordered ? 0 : 0.035 * doublings(8, words));
@@ -97,7 +109,8 @@ static double tiling_cost(const gpuops_node *node, int64_t length, int64_t held,
 static bool tile_length(const gpuops_node *node, int64_t length, gpuops_stage *stage)
 {
     const struct scan *scan = node->state;
-    const int64_t run = scan_choose_run(scan->type->bytes, length, stage);
+    /* A few interleaved rows fill lines only if adjacent lanes hold adjacent elements. */
+    const int64_t run = stage->across && narrow_bytes(node) ? 1 : scan_choose_run(scan->type->bytes, length, stage);
     const int64_t held = divide_up(length, stage->lanes * run) * run;
     if (held > MOST_SLOTS)
         return false;
@@ -150,7 +163,18 @@ static int64_t longest_row(const gpuops_node *node, const gpuops_target *target)
     const struct scan *scan = node->state;
     if (inner_count(&node->inputs[INPUT_X]) == 1 || !node->alone)
         return 16896;
-    return target->groups_progress && !scan->reduces ? 320 : 1056;
+    return target->groups_progress && !scan->reduces && !narrow_bytes(node) ? 320 : 1056;
+}
+
+/* Measured on an H100. */
+static int64_t best_chunk_words(const gpuops_node *node)
+{
+    const gpuops_port *x = &node->inputs[INPUT_X];
+    if (inner_count(x) == 1)
+        return 8192;
+    if (narrow_bytes(node))
+        return 4096 / inner_count(x);
+    return gpuops_row_length(x) <= 1024 ? 128 : 256;
 }
 
 int64_t scan_chunk_length(const gpuops_node *node, const gpuops_target *target)
@@ -161,14 +185,12 @@ int64_t scan_chunk_length(const gpuops_node *node, const gpuops_target *target)
     const int64_t length = gpuops_row_length(x);
     if (scan->whole_length != 0 || length <= 2 || gpuops_row_count(x) == 0)
         return 0;
-    const bool across = inner_count(x) > 1;
     const int64_t longest = services->tuning(node, "scan_longest", longest_row(node, target));
     if (length <= longest && fits(node, target, length))
         return 0;
 
     int64_t chunk_length = 2;
-    const int64_t goal =
-        services->tuning(node, "scan_chunk", (across ? 256 : 8192) / slot_words(node));
+    const int64_t goal = services->tuning(node, "scan_chunk", best_chunk_words(node) / slot_words(node));
     while (2 * chunk_length <= goal && 2 * chunk_length < length &&
            fits(node, target, 2 * chunk_length))
         chunk_length *= 2;
