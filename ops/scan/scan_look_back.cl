@@ -21,11 +21,15 @@ STAGE u64 *NAME(own_post)(u8 *state, struct tile tile)
     return (u64 *)state + tile.row * POST_PITCH;
 }
 
-/* Call it early: a post that is not in the L2 makes all later chunks wait for device memory. */
+/* Call it early: a post that is not in the L2 makes all later chunks wait for device memory. It
+ * also fetches the post of the row POST_LEAD further on. */
 STAGE void NAME(prefetch_post)(u8 *state, struct tile tile)
 {
+    const u64 *post = NAME(own_post)(state, tile);
     if (tile.lane == 0)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(NAME(own_post)(state, tile)));
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(post));
+    if (POST_LEAD > 0 && tile.lane == LANES - 1)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(post + POST_LEAD * POST_PITCH));
 }
 
 STAGE void NAME(write_post)(volatile u64 *post, SCAN_ITEM item, u32 stamp)

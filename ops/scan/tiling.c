@@ -110,7 +110,8 @@ static bool tile_length(const gpuops_node *node, int64_t length, gpuops_stage *s
 {
     const struct scan *scan = node->state;
     /* A few interleaved rows fill lines only if adjacent lanes hold adjacent elements. */
-    const int64_t run = stage->across && narrow_bytes(node) ? 1 : scan_choose_run(scan->type->bytes, length, stage);
+    const int64_t run =
+        stage->across && narrow_bytes(node) ? 1 : scan_choose_run(scan->type->bytes, length, stage);
     const int64_t held = divide_up(length, stage->lanes * run) * run;
     if (held > MOST_SLOTS)
         return false;
@@ -190,7 +191,8 @@ int64_t scan_chunk_length(const gpuops_node *node, const gpuops_target *target)
         return 0;
 
     int64_t chunk_length = 2;
-    const int64_t goal = services->tuning(node, "scan_chunk", best_chunk_words(node) / slot_words(node));
+    const int64_t goal =
+        services->tuning(node, "scan_chunk", best_chunk_words(node) / slot_words(node));
     while (2 * chunk_length <= goal && 2 * chunk_length < length &&
            fits(node, target, 2 * chunk_length))
         chunk_length *= 2;
@@ -216,13 +218,15 @@ static void configure_item(const gpuops_node *node, gpuops_stage *stage)
         services->define_function(stage, "APPLY", scan->step);
 }
 
-/* A post has 8 bytes for each word of an item. Looks at a line delay the writes to it, so each group
- * gets lines of its own. */
+/* A post has 8 bytes for each word of an item. Looks at a line delay the writes to it, so each
+ * group gets lines of its own. */
 void scan_add_look_back(const gpuops_node *node, gpuops_stage *stage, int bytes)
 {
     const int64_t post_bytes = stage->across ? divide_up(bytes, 4) * 8 : LINE_BYTES;
     node->services->define(stage, "POST_BYTES", "%d", (int)post_bytes);
-    node->services->add_state(stage, gpuops_row_count(node->inputs) * post_bytes);
+    const int lead = stage->across ? 0 : 64;
+    node->services->define(stage, "POST_LEAD", "%d", lead);
+    node->services->add_state(stage, (gpuops_row_count(node->inputs) + lead) * post_bytes);
 }
 
 static void configure_chunks(const gpuops_node *node, gpuops_stage *stage)
