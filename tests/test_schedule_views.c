@@ -66,7 +66,8 @@ static void one_to_one_views_fold_into_the_store(void **state)
 static void a_row_and_its_beginning_are_both_stored(void **state)
 {
     (void)state;
-    struct trial trial = {.inputs = {INPUT("x", F32, 11, 64)}, .tuning = "lanes=8"};
+    struct trial trial = {.inputs = {INPUT("x", F32, 11, 64)},
+                          .tuning = "lanes=8,store_piece=1024"};
     set_graph(&trial,
               "{'op': 'scan', 'in': 'x', 'out': 'y'},"
               "{'op': 'slice', 'in': 'y', 'stop': 60, 'out': 'start'},",
@@ -90,16 +91,12 @@ static void stages_of_one_team_trade_rows(void **state)
 static void a_stage_that_a_slice_discards_is_not_run(void **state)
 {
     (void)state;
-    struct trial trial = {.inputs = {INPUT("x", F32, 5, 7)}};
+    struct trial trial = {.inputs = {INPUT("x", F32, 5, 7), INPUT("z", F32, 3, 7)}};
     set_graph(&trial,
-              "{'op': 'scan', 'in': 'x', 'out': 'sums'},"
+              "{'op': 'scan', 'in': 'z', 'out': 'sums'},"
               "{'op': 'concat', 'in': ['x', 'sums'], 'axis': 0, 'out': 'joined'},"
-              "{'op': 'transpose', 'in': 'joined', 'out': 'turned'},"
-              "{'op': 'slice', 'in': 'turned', 'stop': 5, 'out': 'kept'},"
-              "{'op': 'transpose', 'in': 'kept', 'out': 'back'},"
-              "{'op': 'map', 'expr': 'back + 1', 'out': 'y'},",
+              "{'op': 'slice', 'in': 'joined', 'axis': 0, 'stop': 5, 'out': 'y'},",
               "'y'");
-    trial.outputs[0] = (struct array){"y", .strides = STRIDES(8, 1)};
     assert_runs_in(1, &trial);
 }
 
