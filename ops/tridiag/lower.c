@@ -194,17 +194,19 @@ gpuops_status tridiag_lower(gpuops_node *node, const gpuops_target *target)
         .most_links = tuned_power(node, "tridiag_links", strided ? 32 : 128, 2, most_lanes / 2),
     };
     /* One row more, for the spectrum of a real transform. */
-    const int64_t longest = (strided ? most_lanes * LANE_BYTES / SECTOR_BYTES
-                                     : most_lanes * LANE_BYTES / bytes) + 1;
-    if (systems->length <= node->services->tuning(node, "tridiag_longest", longest))
+    const int64_t longest = most_lanes * LANE_BYTES / (strided ? SECTOR_BYTES : bytes) + 1;
+    const bool clustered = target->architecture >= FIRST_WITH_CLUSTERS &&
+                           node->services->tuning(node, "tridiag_cluster", true) &&
+                           plan_cluster(&partition);
+    /* A cluster is the quicker well before a group is full, but fuses with no other row op. */
+    const bool prefers_cluster = clustered && node->alone;
+    if (systems->length <=
+        node->services->tuning(node, "tridiag_longest", prefers_cluster ? longest / 2 : longest))
         return GPUOPS_OK;
     if (partition.shape.rank == GPUOPS_MAX_RANK) {
         const int64_t outer = gpuops_extent_product(&partition.shape, 0, systems->axis);
         partition.shape = (gpuops_shape){3, {outer, systems->length, systems->inner}};
         partition.axis = 1;
     }
-    if (target->architecture >= FIRST_WITH_CLUSTERS &&
-        node->services->tuning(node, "tridiag_cluster", true))
-        plan_cluster(&partition);
     return partition_systems(&partition);
 }

@@ -109,5 +109,5 @@ def rows(total: int) -> Iterator[Row]:
     for n in (64, 1024):
         yield solve("tridiag_scalars", total, n, [], NEAR_CUDA, coefficients=())
     yield solve("tridiag_scalars_axis0", total, 4096, [], axis=0, coefficients=())
-    for n in (100, 1000, 10000):
+    for n in (100, 1000, 6000, 10000):
         yield solve("tridiag_untuned", total, n, ["strided", "thomas"], UNTUNED)
