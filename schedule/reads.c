@@ -66,6 +66,10 @@ static const struct read *trace_memory(struct tracer *tracer, const struct reque
     struct read load = {READ_MEMORY, value, .guard = request->guard};
     load.address = address_of(tracer->algebra, request->axes,
                               facts_of(tracer->scheduler, value)->strides, value->shape.rank);
+    /* A guard on the position alone cannot be what keeps an address without it in range. */
+    while (load.guard && load.guard->value->variables == VARIABLE_BIT(VARIABLE_POSITION) &&
+           !(load.address->variables & VARIABLE_BIT(VARIABLE_POSITION)))
+        load.guard = load.guard->outer;
     const int axis = contiguous_axis(tracer->scheduler, value);
     if (axis >= 0)
         load.row = index_add(tracer->algebra, load.address, request->axes[axis], -1);
@@ -347,21 +351,15 @@ const struct index *store_address(struct scheduler *scheduler, const struct task
     return address_of(&scheduler->algebra, sink->frame.axes, strides, sink->shape.rank);
 }
 
-static bool is_variable(const struct index *x, enum variable variable)
-{
-    return !x->constant && x->term_count == 1 && x->terms[0].coefficient == 1 &&
-           x->terms[0].atom->kind == ATOM_VARIABLE && x->terms[0].atom->variable == variable;
-}
-
 bool read_keeps_row(const struct read *read)
 {
-    return is_variable(read->row, VARIABLE_ROW) ||
+    return index_is_variable(read->row, VARIABLE_ROW) ||
            gpuops_row_count(producer_port(read->value)) == 1;
 }
 
 bool read_is_in_place(const struct read *read)
 {
-    return read_keeps_row(read) && is_variable(read->address, VARIABLE_POSITION);
+    return read_keeps_row(read) && index_is_variable(read->address, VARIABLE_POSITION);
 }
 
 int64_t rows_to_share(struct algebra *algebra, const struct read *read, int64_t row_count)

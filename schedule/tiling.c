@@ -12,6 +12,7 @@ enum {
     STORE_REGISTERS = 96,
     TEAM_SHARED_ROWS = 64, /* More rows than this that read each other are better in a cluster. */
     CLUSTER_GROUPS = 8,
+    CLUSTER_STAGES = 2,
     WARP_TEAMS = 4,       /* In a group whose teams are warps. */
     /* Threads in a group along a strided axis, unless it would be narrower than a line or a sector. */
     ACROSS_THREADS = 256,
@@ -327,6 +328,9 @@ static const char *try_lanes(struct scheduler *scheduler, const struct group *gr
     int stages = 0;
     for (int i = 0; i < group->tasks.count; i++)
         stages += group->tasks.items[i]->node != NULL;
+    if (stages > CLUSTER_STAGES && candidate->tiling.cluster.groups &&
+        strided.shared_rows > candidate->tiling.rows)
+        return "more stages would be slower in a cluster";
     /* A lone stage may spill, as it has nothing to be cut from. */
     const struct tiling *tiling = &candidate->tiling;
     const int64_t room =

@@ -14,6 +14,7 @@
 #define GLOBAL
 #define SHARED
 #define RESTRICT __restrict__
+#define CONSTANT_TABLE static __device__ const
 #define DECLARE_SHARED(name, bytes) extern __shared__ __align__(16) unsigned char name[]
 #define GROUP_THREAD ((int)threadIdx.x)
 #define GROUP_NUMBER blockIdx.x
@@ -47,6 +48,7 @@ typedef unsigned long long u64;
 #define GLOBAL __global
 #define SHARED __local
 #define RESTRICT restrict
+#define CONSTANT_TABLE static __constant
 #define DECLARE_SHARED(name, bytes) __local unsigned char name[bytes] __attribute__((aligned(16)))
 #define GROUP_THREAD ((int)get_local_id(0))
 #define GROUP_NUMBER get_group_id(0)

@@ -13,10 +13,11 @@
 #define POINT_OFFSET(radix, slot) ((slot) / BUTTERFLIES(radix) * (POINTS / (radix)))
 #define EACH_POINT(radix) UNROLL for (int slot = 0; slot < BUTTERFLIES(radix) * (radix); slot++)
 
+CONSTANT_TABLE REAL NAME(root_parts)[] = {CONSTANT_ROOTS};
+
 STAGE COMPLEX NAME(constant_root)(int number)
 {
-    const REAL parts[] = {CONSTANT_ROOTS};
-    return COMPLEX_OF(parts[2 * number], parts[2 * number + 1]);
+    return COMPLEX_OF(NAME(root_parts)[2 * number], NAME(root_parts)[2 * number + 1]);
 }
 
 STAGE COMPLEX NAME(times_minus_i)(COMPLEX z)

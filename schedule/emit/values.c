@@ -144,13 +144,26 @@ static struct array combine_operands(struct emitter *emitter, const struct read 
     return result;
 }
 
+/* A load that is guarded to the front of the row, as under padding, is one of a shorter row. */
+static struct array take_memory(struct emitter *emitter, const struct read *read, struct spread spread)
+{
+    struct spread front = spread;
+    for (const struct guard *guard = read->guard; guard; guard = guard->outer)
+        if (index_is_variable(guard->value, VARIABLE_POSITION) && 4 * guard->bound <= 3 * front.length)
+            front.length = guard->bound;
+    const struct array array = load_array(emitter, read, front);
+    if (array.uniform || front.length == spread.length)
+        return array;
+    return lengthen(emitter, read->value->dtype, array, spread_slots(emitter, front), spread);
+}
+
 struct array compute_read(struct emitter *emitter, const struct read *read, struct spread spread)
 {
     const struct key key = {KNOWN_ARRAY, read, {spread.length, spread.layout.run, spread.layout.every_lane, spread.layout.segment}};
     const struct array *known = recall(emitter, key);
     if (known)
         return *known;
-    const struct array array = read->kind == READ_MEMORY ? load_array(emitter, read, spread)
+    const struct array array = read->kind == READ_MEMORY ? take_memory(emitter, read, spread)
                                : read->kind == READ_TILE ? take_tile(emitter, read, spread)
                                                          : combine_operands(emitter, read, spread);
     remember(emitter, key, arena_copy(emitter->arena, &array, 1, sizeof array));

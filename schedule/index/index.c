@@ -67,6 +67,12 @@ int64_t index_evaluate(const struct index *x, const int64_t values[VARIABLE_COUN
     return sum;
 }
 
+bool index_is_variable(const struct index *x, enum variable variable)
+{
+    return !x->constant && x->term_count == 1 && x->terms[0].coefficient == 1 &&
+           x->terms[0].atom->kind == ATOM_VARIABLE && x->terms[0].atom->variable == variable;
+}
+
 bool atom_as_digit(const struct atom *atom, struct digit *digit)
 {
     *digit = (struct digit){.unit = 1};

@@ -99,6 +99,8 @@ const struct index *index_substitute(struct algebra *algebra, const struct index
                                      const struct substitution *substitution);
 int64_t index_evaluate(const struct index *x, const int64_t values[VARIABLE_COUNT]);
 
+bool index_is_variable(const struct index *x, enum variable variable);
+
 /* An atom of the form variable / unit % radix; the radix is 0 if there is no remainder. */
 struct digit {
     enum variable variable;
