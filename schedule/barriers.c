@@ -57,7 +57,7 @@ static void surround_whole(struct scheduler *scheduler, const struct tally *tall
         if (!node->inputs[i])
             continue;
         struct facts *facts = facts_of(scheduler, node->inputs[i]);
-        facts->fixed = tallies[node->inputs[i]->id].fixed;
+        facts->fixed = tallies[node->inputs[i]->id].fixed && !node->inputs[i]->claimed;
         facts->early |= facts->fixed;
         facts->packed = true;
         if (node->inputs[i]->producer)
@@ -84,7 +84,7 @@ static void surround_common(struct scheduler *scheduler, const struct node *node
 static bool worth_preparing(const struct value *value, const struct tally *tally)
 {
     const struct node *node = value->producer;
-    if (node->kind == NODE_VIEW)
+    if (node->kind == NODE_VIEW || value->claimed)
         return false;
     if (!tally->from_constant)
         return (tally->has_stage && tally->feeds_run) ||

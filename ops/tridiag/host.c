@@ -1,14 +1,11 @@
 /* `tridiag` on the host, by LAPACK: gtsv, or gbsv on a periodic system reordered into a band. */
+#include "ops/host/lapack.h"
 #include "ops/tridiag/tridiag.h"
 
-#include <dlfcn.h>
 #include <inttypes.h>
 #include <limits.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
-
-#define LAPACK_LIBRARY "libopenblas.so.0"
 
 /* In the order 0, n - 1, 1, n - 2, ... neighbours are this far apart at most. LAPACK's band storage
  * has room for as many diagonals again. */
@@ -29,13 +26,6 @@ struct lapack {
 #define TYPED(name) name##_f64
 #include "ops/tridiag/host_reals.h"
 
-static void *find_routine(void *library, gpuops_dtype dtype, const char *routine)
-{
-    char symbol[16];
-    snprintf(symbol, sizeof symbol, "%c%s_", "sdcz"[dtype - GPUOPS_F32], routine);
-    return dlsym(library, symbol);
-}
-
 gpuops_status tridiag_prepare(gpuops_node *node, size_t *scratch_bytes)
 {
     struct systems *systems = node->state;
@@ -45,17 +35,9 @@ gpuops_status tridiag_prepare(gpuops_node *node, size_t *scratch_bytes)
                                     "a system has %" PRId64 " rows, but LAPACK takes %" PRId64
                                     " at most; use another device than cpu",
                                     systems->length, longest);
-    /* OpenBLAS starts threads, so it stays loaded. */
-    void *library = dlopen(LAPACK_LIBRARY, RTLD_NOW | RTLD_NODELETE);
-    if (!library)
-        return node->services->fail(node, "the cpu device needs OpenBLAS (%s); install it",
-                                    dlerror());
     struct lapack *lapack = node->services->allocate(node, sizeof *lapack);
-    *(void **)&lapack->gtsv = find_routine(library, systems->dtype, "gtsv");
-    *(void **)&lapack->gbsv = find_routine(library, systems->dtype, "gbsv");
-    dlclose(library);
-    if (!lapack->gtsv || !lapack->gbsv)
-        return node->services->fail(node, LAPACK_LIBRARY " lacks LAPACK; install a full OpenBLAS");
+    GPUOPS_TRY(lapack_find(node, systems->dtype, "gtsv", (void **)&lapack->gtsv));
+    GPUOPS_TRY(lapack_find(node, systems->dtype, "gbsv", (void **)&lapack->gbsv));
     systems->lapack = lapack;
     /* The solution, then the diagonals; or the band, the reordered solution and the pivots. */
     *scratch_bytes = (size_t)(systems->length * systems->type->bytes) *

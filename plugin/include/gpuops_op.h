@@ -226,7 +226,7 @@ typedef struct gpuops_operand {
 typedef struct gpuops_steps {
     size_t size;
     const gpuops_target *target;
-    /* Inputs are only read. Outputs are row-major, and aligned to their elements at least. */
+    /* Inputs are only read, unless claimed. Outputs are row-major. Both align to their elements. */
     gpuops_operand inputs[GPUOPS_MAX_STAGE_PORTS], outputs[GPUOPS_MAX_STAGE_PORTS];
 
     /* The op sets these two for the steps that it adds next. */
@@ -369,6 +369,8 @@ struct gpuops_services {
     /* The node is whole: its tensors are in memory, and `list_steps` says what to do with them. An
      * input whose bit is set in `packed` is row-major, having been copied if need be. */
     gpuops_status (*define_whole)(gpuops_node *node, uint32_t packed);
+    /* Before that: the input is a row-major copy, aligned to 256, that the steps may overwrite. */
+    gpuops_status (*claim_input)(gpuops_node *node, int32_t port);
 
     /* ---- For `list_steps`. What is wrong with a step fails the plan. ---- */
 

@@ -150,6 +150,7 @@ void drop_dead_nodes(struct typed_graph *graph);
 /* ---- lower.c ---- */
 
 gpuops_status service_define_whole(gpuops_node *seen, uint32_t packed);
+gpuops_status service_claim_input(gpuops_node *seen, int32_t port);
 /* Adds a typed node to the graph or, while lowering, whatever it lowers to. */
 gpuops_status settle_node(struct node *node, int depth, struct value **results);
 

@@ -30,6 +30,19 @@ static bool usable_in_place(const struct typed_graph *graph, const struct value 
     return !passed_by_value(input) && (!packed || terminal_is_row_major(input));
 }
 
+gpuops_status service_claim_input(gpuops_node *seen, int32_t port)
+{
+    struct scope *scope = NULL;
+    TRY(current_scope(seen, "define_whole", &scope));
+    struct node *node = scope->node;
+    if (port < 0 || port >= seen->input_count || !node->inputs[port])
+        return REFUSE_AT(node_site(node), "%s claimed an input that it does not have", seen->op);
+    TRY(port_value(scope, port, &node->inputs[port]));
+    node->inputs[port] = copy_value(node, node->inputs[port]);
+    node->inputs[port]->claimed = true;
+    return GPUOPS_OK;
+}
+
 gpuops_status service_define_whole(gpuops_node *seen, uint32_t packed)
 {
     struct scope *scope = NULL;

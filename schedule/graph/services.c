@@ -194,6 +194,7 @@ const gpuops_services node_services = {
     .add_status = stage_add_status,
     .format = format_text,
     .define_whole = service_define_whole,
+    .claim_input = service_claim_input,
     .take_scratch = steps_take_scratch,
     .take_state = steps_take_state,
     .take_status = steps_take_status,

@@ -9,6 +9,7 @@ struct value {
     const char *name; /* The user's text, or derived from it. */
     gpuops_dtype dtype;
     bool weak;
+    bool claimed; /* Its one reader, a whole node, overwrites it. */
     gpuops_shape shape;
     struct node *producer; /* NULL for an input of the graph. */
     int port;              /* Among the producer's outputs, or the graph's inputs. */

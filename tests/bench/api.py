@@ -1,6 +1,7 @@
 """The part of gpuops.h that the benchmark uses."""
 
 import json
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from ctypes import (
@@ -9,6 +10,7 @@ from ctypes import (
     POINTER,
     Array,
     Structure,
+    addressof,
     byref,
     c_char_p,
     c_double,
@@ -59,6 +61,9 @@ class Tensor(Structure):
         """The start of the bytes `raw`, with this tensor's shape and type."""
         dtype = f"{KINDS[self.code]}{self.bits // 8}"
         return np.ndarray(self.extents(), dtype, raw.data)
+
+    def nbytes(self) -> int:
+        return int(math.prod(self.extents()) * self.bits // 8)
 
     def extents(self) -> list[int]:
         return [self.shape[axis] for axis in range(self.ndim)]
@@ -214,22 +219,32 @@ class Context:
 
 
 class Plan:
-    def __init__(self, context: Context, graph_text: str, tuning: str = "") -> None:
+    def __init__(
+        self, context: Context, graph_text: str, tuning: str = "", on_host: "Plan | None" = None
+    ) -> None:
+        """With `on_host`, a plan of the same graph, every tensor is bound in host memory."""
         self.api = context.api
         text = graph_text.encode()
         graph = self.api.create("graph_parse", context.handle, text, len(text), b"graph")
         options = PlanOptions(sizeof(PlanOptions), tuning=tuning.encode() or None)
+        if on_host:
+            bindings = (Binding * len(on_host.ports))(*on_host.ports)
+            for binding in bindings:
+                binding.tensor.memory, binding.tensor.device = MEMORY_HOST, 0
+            options.binding_count, options.bindings = len(bindings), addressof(bindings)
         self.handle = self.api.create("plan_create", graph, byref(options))
         self.signature: Signature = self.api.plan_signature(self.handle).contents
         self.output: Tensor = self.signature.outputs[0].tensor
+        self.outputs: list[Binding] = self.signature.outputs[: self.signature.output_count]
+        self.ports = self.signature.inputs[: self.signature.input_count] + self.outputs
 
     @contextmanager
-    def runner(self, inputs: list[Tensor], output: Tensor) -> Iterator["Runner"]:
+    def runner(self, inputs: list[Tensor], outputs: list[Tensor]) -> Iterator["Runner"]:
         """A runner on the default stream, over the memory of these tensors."""
         handle = self.api.create("runner_create", self.handle, None)
         try:
             bound_inputs = bind(self.signature.inputs[: len(inputs)], inputs)
-            yield Runner(self.api, handle, bound_inputs, bind(self.signature.outputs[:1], [output]))
+            yield Runner(self.api, handle, bound_inputs, bind(self.outputs, outputs))
         finally:
             self.api.runner_release(handle)
 

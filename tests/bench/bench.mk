@@ -18,6 +18,7 @@ $(BUILD)/bench/vkfft.so: BENCH_LIBS := -isystem $(VKFFT_INCLUDE) -Xcompiler -O0,
     -L$(dir $(NVCC))../lib64/stubs -lcuda
 
 $(BUILD)/bench/cufft.so: BENCH_LIBS := -lcufft
+$(BUILD)/bench/cusolver.so: BENCH_LIBS := -lcusolver -lcublas
 $(BUILD)/bench/cusparse.so: BENCH_LIBS := -lcusparse
 $(BUILD)/bench/%.so: tests/bench/native/%.cu $(wildcard tests/bench/native/*.cuh)
 	@mkdir -p $(@D)

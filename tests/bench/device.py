@@ -1,12 +1,12 @@
 """One gpuops device with the memory that all rows share; it runs, checks and times plans."""
 
-import math
 import statistics
+import time
 from pathlib import Path
 
 import numpy as np
 
-from api import Context, Plan, Runner, Tensor
+from api import Context, Plan, Runner, Tensor, host_tensor
 from checks import verify
 from gpu import Timer, floor_variants, laps_for, time_boost, time_peer
 from result import Timing
@@ -21,7 +21,7 @@ def address(tensor: Tensor) -> int:
 
 
 def output_bytes(plan: Plan) -> int:
-    return int(math.prod(plan.output.extents()) * plan.output.bits // 8)
+    return sum(output.tensor.nbytes() for output in plan.outputs)
 
 
 class Device:
@@ -52,7 +52,9 @@ class Device:
     def measure(self, row: Row, judge: Judge, tuning: str = "") -> Timing:
         """Times the row, then checks the result of the last timed run."""
         plan = self.plan(row, tuning)
-        with plan.runner([self._input(x) for x in row.inputs], self._output(plan)[0]) as runner:
+        if row.measures == "transfers":
+            return self._measure_from_host(row, judge, Plan(self.context, row.graph(), tuning, plan))
+        with plan.runner([self._input(x) for x in row.inputs], self._outputs(plan)) as runner:
             self._poison(plan)
             runner.run()
             runner.wait()
@@ -65,6 +67,24 @@ class Device:
             error = verify(judge, self._fetch(plan))
             if row.same_bits and not tuning:
                 self._require_same_bits(plan, runner)
+        return Timing(microseconds, counters.launches, counters.workspace_bytes, error)
+
+    def _measure_from_host(self, row: Row, judge: Judge, plan: Plan) -> Timing:
+        """Wall time from ordinary host arrays to ordinary host arrays."""
+        inputs = [x.values() for x in row.inputs]
+        outputs = [np.empty(output.tensor.nbytes(), np.uint8) for output in plan.outputs]
+        with plan.runner([*map(host_tensor, inputs)], [*map(host_tensor, outputs)]) as runner:
+
+            def lap() -> float:
+                start = time.perf_counter()
+                runner.run()
+                runner.wait()
+                return 1e6 * (time.perf_counter() - start)
+
+            lap()
+            counters = runner.counters()
+            microseconds = statistics.median(lap() for _ in range(laps_for(lap())))
+        error = verify(judge, plan.output.view(outputs[0]))
         return Timing(microseconds, counters.launches, counters.workspace_bytes, error)
 
     def measure_peer(self, row: Row, judge: Judge, peer: NativePeer) -> float:
@@ -133,6 +153,14 @@ class Device:
         tensor, staging = self.outputs[capacity]
         return tensor, staging[:nbytes]
 
+    def _outputs(self, plan: Plan) -> list[Tensor]:
+        """The outputs lie end to end."""
+        memory, outputs, offset = self._output(plan)[0], [], 0
+        for output in plan.outputs:
+            outputs.append(Tensor(memory.data, byte_offset=memory.byte_offset + offset))
+            offset += output.tensor.nbytes()
+        return outputs
+
     def _poison(self, plan: Plan) -> None:
         tensor, staging = self._output(plan)
         if self.cuda_timer:
@@ -143,5 +171,5 @@ class Device:
 
     def _fetch(self, plan: Plan) -> Array:
         tensor, staging = self._output(plan)
-        self.context.download(staging, tensor)
+        self.context.download(staging[: plan.output.nbytes()], tensor)
         return plan.output.view(staging)

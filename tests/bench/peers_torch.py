@@ -24,6 +24,14 @@ def spectrogram(samples: Any, window: Any) -> Any:
     return torch.log(power(samples.unfold(0, FRAME, HOP), window) + POWER_FLOOR)
 
 
+def lup(a: Any) -> Any:
+    return torch.linalg.lu(a).U
+
+
+def solve(a: Any, b: Any) -> Any:
+    return torch.linalg.solve_ex(a, b[..., None]).result[..., 0]
+
+
 def prepare(function: Callable[..., Any], compiled: bool, inputs: list[Array]) -> Callable[[], Any]:
     tensors = [torch.from_numpy(x).cuda() for x in inputs]
     call = torch.compile(function, dynamic=False, fullgraph=True) if compiled else function

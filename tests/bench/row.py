@@ -141,7 +141,8 @@ class Row:
     work: float = 0
     same_bits: bool = False
     boost: BoostPeer | None = None
-    measures: Literal["device", "host", "cold plan", "cached plan"] = "device"
+    more_outputs: Sequence[str] = ()  # Written too, but not checked.
+    measures: Literal["device", "transfers", "host", "cold plan", "cached plan"] = "device"
 
     @property
     def name(self) -> str:
@@ -152,7 +153,8 @@ class Row:
             x.name: {"dtype": x.dtype, "shape": x.shape, "constant": x.constant}
             for x in self.inputs
         }
-        return json.dumps({"gpuops": 1, "inputs": inputs, "nodes": self.nodes, "outputs": ["y"]})
+        outputs = ["y", *self.more_outputs]
+        return json.dumps({"gpuops": 1, "inputs": inputs, "nodes": self.nodes, "outputs": outputs})
 
     def judge(self) -> Judge:
         return self.check(*(x.values() for x in self.inputs))

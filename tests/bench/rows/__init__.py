@@ -3,7 +3,7 @@
 import functools
 
 from row import Row
-from rows import algorithms, overheads, pipelines, scans, transforms, tridiagonal, views
+from rows import algorithms, factorisations, overheads, pipelines, scans, transforms, tridiagonal, views
 
 FULL_TOTAL = 1 << 24
 SMALL_TOTAL = 1 << 18
@@ -11,5 +11,5 @@ SMALL_TOTAL = 1 << 18
 
 @functools.cache
 def all_rows(total: int) -> dict[str, Row]:
-    modules = pipelines, transforms, views, tridiagonal, scans, algorithms, overheads
+    modules = pipelines, transforms, views, tridiagonal, scans, factorisations, algorithms, overheads
     return {row.name: row for module in modules for row in module.rows(total)}
