@@ -25,7 +25,8 @@ static enum status parse_file(const char *path, enum status (*read)(struct mtx_p
     fclose(parser.file);
     free(parser.line);
     if (status != SUCCESS && parser.line_number)
-        return FAIL(status, "%s: line %" PRId64 ": %s", path, parser.line_number, failure_message());
+        return FAIL(status, "%s: line %" PRId64 ": %s", path, parser.line_number,
+                    failure_message());
     return status == SUCCESS ? SUCCESS : FAIL(status, "%s: %s", path, failure_message());
 }
 
@@ -34,7 +35,8 @@ static enum status parse_file(const char *path, enum status (*read)(struct mtx_p
 static enum status add_entry(void *user, const struct mtx_entry *entry)
 {
     const struct array *array = user;
-    const int64_t index = array->rank == 1 ? entry->row : entry->row * array->shape[1] + entry->column;
+    const int64_t index =
+        array->rank == 1 ? entry->row : entry->row * array->shape[1] + entry->column;
     void *element = array->memory + index * array->dtype->bytes;
     if (array->dtype->kind != KIND_INTEGER) {
         double *parts = element;
@@ -122,7 +124,8 @@ static enum status read_sparse(struct mtx_parser *parser, void *result)
         const struct mtx_entry *entry = &sparse->entries[i];
         const int64_t position = sparse->ends[entry->row]++;
         set_index(indices, position, entry->column);
-        memcpy(values->memory + position * values->dtype->bytes, &entry->value, values->dtype->bytes);
+        memcpy(values->memory + position * values->dtype->bytes, &entry->value,
+               values->dtype->bytes);
     }
     return SUCCESS;
 }
@@ -145,7 +148,8 @@ static void write_widened(FILE *file, const struct array *wide)
     static const char *const fields[] = {
         [KIND_INTEGER] = "integer", [KIND_REAL] = "real", [KIND_COMPLEX] = "complex"};
     const enum kind kind = wide->dtype->kind;
-    const int64_t rows = wide->rank ? wide->shape[0] : 1, columns = wide->rank > 1 ? wide->shape[1] : 1;
+    const int64_t rows = wide->rank ? wide->shape[0] : 1,
+                  columns = wide->rank > 1 ? wide->shape[1] : 1;
     bool is_unsigned = false;
     for (int64_t i = 0; kind == KIND_INTEGER && i < rows * columns; i++)
         is_unsigned |= value_at(wide, i).real > INT64_MAX;

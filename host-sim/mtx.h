@@ -1,4 +1,5 @@
-/* Matrix Market files. Values are i64 (u64 if "unsigned-integer"), f64 or c128; a pattern is ones. */
+/* Matrix Market files. Values are i64 (u64 if "unsigned-integer"), f64 or c128; a pattern is ones.
+ */
 #ifndef SIM_MTX_H
 #define SIM_MTX_H
 

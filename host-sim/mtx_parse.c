@@ -212,8 +212,10 @@ static enum status mirror(const struct mtx_parser *parser, struct mtx_entry *ent
         value->parts[0] *= parser->symmetry == MTX_SKEW ? -1 : 1;
         value->parts[1] *= parser->symmetry == MTX_SYMMETRIC ? 1 : -1;
     } else if (parser->symmetry == MTX_SKEW) {
-        if (value->integer == INT64_MIN || (value->integer && parser->dtype->code != GPUOPS_CODE_INT))
-            return FAIL(BAD_INPUT, "the negative of this value does not fit %s", parser->dtype->name);
+        if (value->integer == INT64_MIN ||
+            (value->integer && parser->dtype->code != GPUOPS_CODE_INT))
+            return FAIL(BAD_INPUT, "the negative of this value does not fit %s",
+                        parser->dtype->name);
         value->integer = -value->integer;
     }
     return SUCCESS;

@@ -4,7 +4,9 @@
 
 #include <inttypes.h>
 
-enum { MAX_CLUSTER_GROUPS = 16, };
+enum {
+    MAX_CLUSTER_GROUPS = 16,
+};
 
 static struct whole *whole_of(gpuops_steps *steps)
 {
@@ -102,7 +104,8 @@ void steps_add_launch(gpuops_steps *steps, const gpuops_launch *launch)
 {
     struct whole *whole = whole_of(steps);
     if (!launch->groups ||
-        !require(whole, launch->source && launch->function, "gave a launch no source or function") ||
+        !require(whole, launch->source && launch->function,
+                 "gave a launch no source or function") ||
         !require(whole, device_allows(steps->target, launch),
                  "needs a launch that this device cannot make"))
         return;

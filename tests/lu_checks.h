@@ -35,14 +35,17 @@ static inline const char *factor_graph(const char *op, const char *ports, const 
 
 static inline struct trial factor_trial(struct array a, const char *tuning)
 {
-    return (struct trial){factor_graph("lu_factor", "'lu': 'lu', 'pivots': 'pivots', 'info': 'info'",
+    return (struct trial){factor_graph("lu_factor",
+                                       "'lu': 'lu', 'pivots': 'pivots', 'info': 'info'",
                                        "'lu', 'pivots', 'info'"),
                           {a},
                           .tuning = tuning};
 }
 
-/* ||(P A - L U) v|| / (k ||A|| epsilon) for a vector of random signs. Checks the multipliers too. */
-static inline double factor_residual(const struct array *a, const struct outcome *outcome, int64_t matrix)
+/* ||(P A - L U) v|| / (k ||A|| epsilon) for a vector of random signs. Checks the multipliers too.
+ */
+static inline double factor_residual(const struct array *a, const struct outcome *outcome,
+                                     int64_t matrix)
 {
     const int64_t m = extent_from_end(a, 2), n = extent_from_end(a, 1), k = m < n ? m : n;
     const struct array *lu = &outcome->outputs[0];
@@ -57,13 +60,15 @@ static inline double factor_residual(const struct array *a, const struct outcome
         size += squared(entry);
     }
     for (int64_t i = 0; i < m; i++) {
-        const int64_t other = i < k ? (int64_t)creal(array_get(&outcome->outputs[1], matrix * k + i)) : i;
+        const int64_t other =
+            i < k ? (int64_t)creal(array_get(&outcome->outputs[1], matrix * k + i)) : i;
         assert_in_range(other, i, m - 1);
         number difference = upper[i] - image[other];
         image[other] = image[i];
         for (int64_t j = 0; j < i && j < k; j++) {
             const number multiplier = array_get(lu, (matrix * m + i) * n + j);
-            assert_true(squared(multiplier) <= (cimagl(multiplier) == 0 && a->dtype < GPUOPS_C64 ? 1 : 2.001));
+            assert_true(squared(multiplier) <=
+                        (cimagl(multiplier) == 0 && a->dtype < GPUOPS_C64 ? 1 : 2.001));
             difference += multiplier * upper[j];
         }
         miss += squared(difference);
@@ -87,13 +92,15 @@ static inline double mean_residual(const char *device, const struct trial *trial
     return sum / (double)count;
 }
 
-static inline void assert_as_accurate_as_lapack(gpuops_dtype dtype, gpuops_shape shape, const char *tuning)
+static inline void assert_as_accurate_as_lapack(gpuops_dtype dtype, gpuops_shape shape,
+                                                const char *tuning)
 {
     const struct trial trial = factor_trial(random_array("a", dtype, shape, -1, 1), tuning);
     const double ours = mean_residual(test_device(), &trial), lapack = mean_residual("cpu", &trial);
     if (!(ours <= 2 * lapack))
-        fail_msg("%d x %d of type %d: a residual of %g, against OpenBLAS's %g", (int)extent_from_end(trial.inputs, 2),
-                 (int)extent_from_end(trial.inputs, 1), dtype, ours, lapack);
+        fail_msg("%d x %d of type %d: a residual of %g, against OpenBLAS's %g",
+                 (int)extent_from_end(trial.inputs, 2), (int)extent_from_end(trial.inputs, 1),
+                 dtype, ours, lapack);
 }
 
 /* `a` is a random matrix whose rows, in a scrambled order, are strongly dominant. */
@@ -106,12 +113,14 @@ static inline struct array well_conditioned(gpuops_dtype dtype, gpuops_shape sha
     return a;
 }
 
-static inline struct trial solve_trial(struct array a, struct array b, const char *parameters, bool info)
+static inline struct trial solve_trial(struct array a, struct array b, const char *parameters,
+                                       bool info)
 {
-    return (struct trial){json("{'gpuops': 1, 'inputs': {'a': {}, 'b': {}}, 'outputs': ['x'%s], 'nodes': "
-                               "[{'op': 'solve', 'in': {'a': 'a', 'b': 'b'}, 'out': {'x': 'x'%s}%s}]}",
-                               info ? ", 'info'" : "", info ? ", 'info': 'info'" : "", parameters),
-                          {a, b}};
+    return (struct trial){
+        json("{'gpuops': 1, 'inputs': {'a': {}, 'b': {}}, 'outputs': ['x'%s], 'nodes': "
+             "[{'op': 'solve', 'in': {'a': 'a', 'b': 'b'}, 'out': {'x': 'x'%s}%s}]}",
+             info ? ", 'info'" : "", info ? ", 'info': 'info'" : "", parameters),
+        {a, b}};
 }
 
 #endif

@@ -45,8 +45,8 @@ static void symmetries_are_expanded_and_repeats_add_up(void **state)
 static void every_spelling_of_a_number_keeps_its_value(void **state)
 {
     (void)state;
-    assert_rewritten(BANNER "array real general\n2 3\n.5\n1.\n2.5D-01\n-0\n+1e2\n0.1\n",
-                     BANNER "array real general\n2 3\n0.5\n1\n0.25\n-0\n100\n0.10000000000000001\n");
+    assert_rewritten(BANNER "array real general\n2 3\n.5\n1.\n2.5D-01\n-0\n+1e2\n0.1\n", BANNER
+                     "array real general\n2 3\n0.5\n1\n0.25\n-0\n100\n0.10000000000000001\n");
 }
 
 static void a_column_fills_a_vector_where_one_is_wanted(void **state)
@@ -54,9 +54,10 @@ static void a_column_fills_a_vector_where_one_is_wanted(void **state)
     (void)state;
     write_file("x.mtx", BANNER "array real general\n3 1\n1\n2\n3\n");
     write_map_graph("vector.json", "{'shape': ['...', 'n']}", "x");
-    write_file("join.json",
-               json("{'gpuops': 1, 'inputs': {'x': {}}, 'outputs': ['y'], 'nodes': [{'op': 'frames', "
-                    "'in': 'x', 'length': 3, 'hop': 1, 'out': 'y'}]}"));
+    write_file(
+        "join.json",
+        json("{'gpuops': 1, 'inputs': {'x': {}}, 'outputs': ['y'], 'nodes': [{'op': 'frames', "
+             "'in': 'x', 'length': 3, 'hop': 1, 'out': 'y'}]}"));
     assert_contains(shell(0, "\"$SIM\" run copy.json -i x=x.mtx").output, "f64[3, 1]");
     assert_contains(shell(0, "\"$SIM\" run vector.json -i x=x.mtx").output, "f64[3]");
     assert_contains(shell(0, "\"$SIM\" run join.json -i x=x.mtx").output, "f64[1, 3]");
@@ -101,7 +102,8 @@ static void public_files_read_and_equal_their_twins(void **state)
         puts("The public Matrix Market files are not here.");
         skip();
     }
-    shell(0, "for f in '%s'/*.mtx; do \"$SIM\" run copy.json -i \"x=$f\" || exit; done", shared_folder);
+    shell(0, "for f in '%s'/*.mtx; do \"$SIM\" run copy.json -i \"x=$f\" || exit; done",
+          shared_folder);
     for (size_t i = 0; i < sizeof twins / sizeof *twins; i++)
         assert_string_equal(rewritten(test_format("%s/%s.mtx", shared_folder, twins[i][0])),
                             rewritten(test_format("%s/%s.mtx", shared_folder, twins[i][1])));

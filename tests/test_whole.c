@@ -3,7 +3,8 @@
 
 #define MIRROR "{'op': 'mirror', 'in': {'x': '%s', 'bias': '%s'}, 'out': '%s'}"
 
-static struct trial trial_of(const char *x, const char *bias, const char *nodes, const char *outputs)
+static struct trial trial_of(const char *x, const char *bias, const char *nodes,
+                             const char *outputs)
 {
     return (struct trial){
         json("{'gpuops': 1, 'inputs': {'x': %s, 'bias': %s}, 'nodes': [%s], 'outputs': [%s]}", x,
@@ -74,7 +75,8 @@ static void explain_shows_queues_and_shared_kernels(void **state)
     (void)state;
     const struct trial trial = lone_trial("{}", "{}");
     const char *text = explain_trial(&trial, GPUOPS_EXPLAIN_TEXT);
-    assert_contains(text, "launch 1: mirror: gather; kernel 0, 2 groups of 64 threads; on side queue 1");
+    assert_contains(text,
+                    "launch 1: mirror: gather; kernel 0, 2 groups of 64 threads; on side queue 1");
     assert_contains(text, "launch 2: mirror: gather; kernel 0");
     assert_contains(text, "launch 3: mirror: add; kernel 1");
 }

@@ -42,14 +42,14 @@ static void launch(gpuops_node *node, gpuops_steps *steps, const char *function,
                    gpuops_argument from, gpuops_argument third)
 {
     const int64_t n = node->inputs[X].shape.extents[0];
-    node->services->add_launch(steps,
-                               &(gpuops_launch){.size = sizeof(gpuops_launch),
-                                                .source = "mirror.cl",
-                                                .function = function,
-                                                .macros = "#define FACTOR 2\n",
-                                                .groups = (n + THREADS - 1) / THREADS,
-                                                .threads = THREADS,
-                                                GPUOPS_ARGUMENTS(to, from, third, gpuops_number(n))});
+    node->services->add_launch(
+        steps, &(gpuops_launch){.size = sizeof(gpuops_launch),
+                                .source = "mirror.cl",
+                                .function = function,
+                                .macros = "#define FACTOR 2\n",
+                                .groups = (n + THREADS - 1) / THREADS,
+                                .threads = THREADS,
+                                GPUOPS_ARGUMENTS(to, from, third, gpuops_number(n))});
 }
 
 static gpuops_status list_steps(gpuops_node *node, gpuops_steps *steps)

@@ -6,6 +6,7 @@
 #ifdef __CUDACC_RTC__
 
 #define IS_CUDA 1
+#define NVIDIA_GENERATION (__CUDA_ARCH__ / 100)
 #define HAS_F64 1
 #define KERNEL(threads, resident) extern "C" __global__ __launch_bounds__(threads, resident) void
 #define STAGE static __device__ __forceinline__
@@ -31,6 +32,10 @@ typedef unsigned long long u64;
 #else
 
 #define IS_CUDA 0
+/* 9 for sm_90, where inline PTX works too; 0 on other devices. */
+#ifndef NVIDIA_GENERATION
+#define NVIDIA_GENERATION 0
+#endif
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #define HAS_F64 1

@@ -17,5 +17,6 @@ gpuops_status lapack_find(gpuops_node *node, gpuops_dtype dtype, const char *nam
     *routine = dlsym(library, symbol);
     dlclose(library);
     return *routine ? GPUOPS_OK
-                    : node->services->fail(node, LAPACK_LIBRARY " lacks LAPACK; install a full OpenBLAS");
+                    : node->services->fail(node,
+                                           LAPACK_LIBRARY " lacks LAPACK; install a full OpenBLAS");
 }

@@ -16,7 +16,9 @@ struct blocks {
 static int64_t choose_block(const gpuops_node *node, const gpuops_target *target, int64_t pitch)
 {
     const struct matrices *matrices = node->state;
-    const int64_t usual = !target->cuda ? 64 : matrices->count > 1 || value_words(matrices) == 4 ? 128 : 256;
+    /* Deeper products are faster, and wider panels slower. */
+    const bool bound_by_products = matrices->steps >= 7000 && value_words(matrices) < 4;
+    const int64_t usual = !target->cuda ? 64 : bound_by_products ? 256 : 128;
     return padded(lesser(greater(node->services->tuning(node, "lu_block", usual), 1), pitch), WARP);
 }
 
@@ -25,25 +27,29 @@ static void factor_panel(const struct blocks *blocks, int64_t origin)
     const struct listing *listing = &blocks->listing;
     const struct matrices *matrices = listing->matrices;
     const struct panel panel = lu_choose_panel(listing, matrices->rows - origin);
-    const gpuops_argument rows = gpuops_number(matrices->rows), pitch = gpuops_number(blocks->pitch);
+    const gpuops_argument rows = gpuops_number(matrices->rows),
+                          pitch = gpuops_number(blocks->pitch);
     const gpuops_argument steps = gpuops_number(matrices->steps), first = gpuops_number(origin);
     const bool crowded = listing->count > listing->steps->target->multiprocessors &&
-                         panel.threads * panel.held * panel.width * value_words(matrices) <= 64 * GROUP_THREADS;
-    lu_launch(listing, (gpuops_launch){.source = "lu_panel.cl",
-                                       .function = "factor_panel",
-                                       .macros = panel.macros,
-                                       .groups = listing->count * panel.groups,
-                                       .threads = (int32_t)panel.threads,
-                                       .resident = crowded ? 2 : 1,
-                                       .shared_bytes = panel.shared_bytes,
-                                       .cluster_groups = panel.groups > 1 ? (int32_t)panel.groups : 0,
-                                       GPUOPS_ARGUMENTS(blocks->work, rows, pitch, steps, first, blocks->top,
-                                                        blocks->moves, blocks->pivots, blocks->spill)});
+                         panel.threads <= GROUP_THREADS &&
+                         panel.held * panel.width * value_words(matrices) <= 64;
+    lu_launch(listing, (gpuops_launch){
+                           .source = "lu_panel.cl",
+                           .function = "factor_panel",
+                           .macros = panel.macros,
+                           .groups = listing->count * panel.groups,
+                           .threads = (int32_t)panel.threads,
+                           .resident = crowded ? (int32_t)(2 * GROUP_THREADS / panel.threads) : 1,
+                           .shared_bytes = panel.shared_bytes,
+                           .cluster_groups = panel.groups > 1 ? (int32_t)panel.groups : 0,
+                           GPUOPS_ARGUMENTS(blocks->work, rows, pitch, steps, first, blocks->top,
+                                            blocks->moves, blocks->pivots, blocks->spill)});
     listing->node->services->add_wait(listing->steps, blocks->rest_updated);
     lu_launch_strips(listing, blocks->pitch,
                      (gpuops_launch){.source = "lu_swap.cl",
                                      .function = "swap_and_solve",
-                                     GPUOPS_ARGUMENTS(blocks->work, rows, pitch, steps, first, blocks->top, blocks->moves)});
+                                     GPUOPS_ARGUMENTS(blocks->work, rows, pitch, steps, first,
+                                                      blocks->top, blocks->moves)});
 }
 
 /* Takes the panel at `origin` out of columns `begin` to `end` of the rows below it. */
@@ -52,18 +58,20 @@ static void update(const struct blocks *blocks, int64_t origin, int64_t begin, i
     const struct listing *listing = &blocks->listing;
     const int64_t pitch = blocks->pitch, below = origin + listing->block;
     const int64_t stride = listing->matrices->rows * pitch;
-    lu_subtract_product(listing, &(struct product){.a = gpuops_advance(listing->node, blocks->work, below * pitch + origin),
-                                                   .b = gpuops_advance(listing->node, blocks->work, origin * pitch + begin),
-                                                   .c = gpuops_advance(listing->node, blocks->work, below * pitch + begin),
-                                                   .a_stride = stride,
-                                                   .a_row_step = pitch,
-                                                   .a_column_step = 1,
-                                                   .pitch = pitch,
-                                                   .stride = stride,
-                                                   .rows = listing->matrices->rows - below,
-                                                   .columns = end - begin,
-                                                   .depth = listing->block,
-                                                   .by_library = blocks->by_library});
+    lu_subtract_product(
+        listing,
+        &(struct product){.a = gpuops_advance(listing->node, blocks->work, below * pitch + origin),
+                          .b = gpuops_advance(listing->node, blocks->work, origin * pitch + begin),
+                          .c = gpuops_advance(listing->node, blocks->work, below * pitch + begin),
+                          .a_stride = stride,
+                          .a_row_step = pitch,
+                          .a_column_step = 1,
+                          .pitch = pitch,
+                          .stride = stride,
+                          .rows = listing->matrices->rows - below,
+                          .columns = end - begin,
+                          .depth = listing->block,
+                          .by_library = blocks->by_library});
 }
 
 /* Goes on on `queue`, after all that the present one has been given. */
@@ -79,7 +87,7 @@ static void factor(struct blocks *blocks)
     const struct listing *listing = &blocks->listing;
     const gpuops_services *services = listing->node->services;
     gpuops_steps *steps = listing->steps;
-    /* Below this many elements to update, look-ahead costs more than it hides. */
+    /* Below a square of this side to update, look-ahead costs more than it hides. */
     const int64_t least_ahead = services->tuning(listing->node, "lu_ahead", 800);
     for (int64_t origin = 0; origin < listing->matrices->steps; origin += listing->block) {
         const int64_t next = origin + listing->block, rest = next + listing->block;
@@ -109,25 +117,27 @@ static void extract(const struct blocks *blocks, gpuops_argument order)
     const gpuops_port *ports = listing->node->outputs;
     const gpuops_operand *outputs = listing->steps->outputs;
     const int64_t reach = greater(matrices->columns, ports[PERMUTATION].bound ? matrices->rows : 0);
-    if (!(ports[PACKED].bound || ports[LOWER].bound || ports[UPPER].bound || ports[MOVED_LOWER].bound ||
-          ports[PERMUTATION].bound))
+    if (!(ports[PACKED].bound || ports[LOWER].bound || ports[UPPER].bound ||
+          ports[MOVED_LOWER].bound || ports[PERMUTATION].bound))
         return;
     const char *macros = listing->node->services->format(
         listing->node,
         "#define TILE_COLUMNS %d\n#define HAS_LU %d\n#define HAS_L %d\n#define HAS_U %d\n"
         "#define HAS_MOVED_L %d\n#define HAS_P %d\n",
-        EXTRACT_COLUMNS, ports[PACKED].bound, ports[LOWER].bound, ports[UPPER].bound, ports[MOVED_LOWER].bound,
-        ports[PERMUTATION].bound);
-    lu_launch(listing, (gpuops_launch){
-                           .source = "lu_extract.cl",
-                           .function = "extract",
-                           .macros = macros,
-                           .groups = listing->count * parts_of(matrices->rows, GROUP_THREADS / WARP) *
-                                     parts_of(reach, EXTRACT_COLUMNS),
-                           GPUOPS_ARGUMENTS(blocks->work, gpuops_number(matrices->rows), gpuops_number(blocks->pitch),
-                                            gpuops_number(matrices->columns), gpuops_number(reach), order,
-                                            outputs[PACKED].data, outputs[LOWER].data, outputs[UPPER].data,
-                                            outputs[MOVED_LOWER].data, outputs[PERMUTATION].data)});
+        EXTRACT_COLUMNS, ports[PACKED].bound, ports[LOWER].bound, ports[UPPER].bound,
+        ports[MOVED_LOWER].bound, ports[PERMUTATION].bound);
+    lu_launch(listing,
+              (gpuops_launch){
+                  .source = "lu_extract.cl",
+                  .function = "extract",
+                  .macros = macros,
+                  .groups = listing->count * parts_of(matrices->rows, GROUP_THREADS / WARP) *
+                            parts_of(reach, EXTRACT_COLUMNS),
+                  GPUOPS_ARGUMENTS(blocks->work, gpuops_number(matrices->rows),
+                                   gpuops_number(blocks->pitch), gpuops_number(matrices->columns),
+                                   gpuops_number(reach), order, outputs[PACKED].data,
+                                   outputs[LOWER].data, outputs[UPPER].data,
+                                   outputs[MOVED_LOWER].data, outputs[PERMUTATION].data)});
 }
 
 /* An output of i64, or scratch in its place. */
@@ -135,7 +145,8 @@ static gpuops_argument indices(const struct listing *listing, int port, int64_t 
 {
     return listing->node->outputs[port].bound
                ? listing->steps->outputs[port].data
-               : listing->node->services->take_scratch(listing->steps, GPUOPS_I64, listing->count * length);
+               : listing->node->services->take_scratch(listing->steps, GPUOPS_I64,
+                                                       listing->count * length);
 }
 
 static void write_outputs(const struct blocks *blocks)
@@ -147,12 +158,14 @@ static void write_outputs(const struct blocks *blocks)
     if (ports[ORDER].bound || ports[MOVED_LOWER].bound || ports[PERMUTATION].bound)
         lu_find_order(listing, blocks->pivots, matrices->steps, 1, order);
     if (ports[INFO].bound)
-        lu_launch(listing, (gpuops_launch){.source = "lu_survey.cl",
-                                           .function = "find_info",
-                                           .groups = listing->count,
-                                           GPUOPS_ARGUMENTS(blocks->work, gpuops_number(matrices->rows),
-                                                            gpuops_number(blocks->pitch), gpuops_number(matrices->steps),
-                                                            listing->steps->outputs[INFO].data)});
+        lu_launch(listing,
+                  (gpuops_launch){.source = "lu_survey.cl",
+                                  .function = "find_info",
+                                  .groups = listing->count,
+                                  GPUOPS_ARGUMENTS(blocks->work, gpuops_number(matrices->rows),
+                                                   gpuops_number(blocks->pitch),
+                                                   gpuops_number(matrices->steps),
+                                                   listing->steps->outputs[INFO].data)});
     extract(blocks, order);
 }
 
@@ -162,14 +175,16 @@ gpuops_status lu_list_blocks(gpuops_node *node, gpuops_steps *steps)
     const struct matrices *matrices = node->state;
     const int64_t pitch = node->inputs[0].shape.extents[matrices->batch.rank + 1];
     const int64_t block = choose_block(node, steps->target, pitch);
-    struct blocks blocks = {lu_start_listing(node, steps, block, pitch), steps->inputs[0].data, .pitch = pitch};
-    blocks.listing.macros = services->format(node, "%s#define FACTOR_OFFSET(i) 0\n#define PIVOTS_OFFSET(i) 0\n",
-                                             blocks.listing.macros);
+    struct blocks blocks = {lu_start_listing(node, steps, block), steps->inputs[0].data,
+                            .pitch = pitch};
+    blocks.listing.macros = services->format(
+        node, "%s#define FACTOR_OFFSET(i) 0\n#define PIVOTS_OFFSET(i) 0\n", blocks.listing.macros);
     blocks.pivots = indices(&blocks.listing, PIVOTS, matrices->steps);
     blocks.top = services->take_scratch(steps, matrices->dtype, matrices->count * block * block);
     blocks.moves = services->take_scratch(steps, GPUOPS_I32, matrices->count * 2 * block);
     blocks.spill = services->take_scratch(
-        steps, GPUOPS_U8, matrices->count * lu_choose_panel(&blocks.listing, matrices->rows).spill_bytes);
+        steps, GPUOPS_U8,
+        matrices->count * lu_choose_panel(&blocks.listing, matrices->rows).spill_bytes);
     blocks.by_library = steps->target->cuda && services->tuning(node, "lu_library", 1);
     factor(&blocks);
     write_outputs(&blocks);

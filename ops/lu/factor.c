@@ -51,9 +51,11 @@ static int64_t lay_out_outputs(const gpuops_node *node, gpuops_stage *stage)
     int64_t words = 0;
     for (int port = 0; port < FACTOR_OUTPUTS; port++) {
         const gpuops_port *output = &node->outputs[port];
-        const bool quads = output->row_rank == 2 && output->shape.extents[output->shape.rank - 1] % QUAD == 0;
+        const bool quads =
+            output->row_rank == 2 && output->shape.extents[output->shape.rank - 1] % QUAD == 0;
         stage->outputs[port] = (gpuops_layout){.run = quads ? QUAD : 1, .every_lane = port == INFO};
-        if (port == PACKED && node->services->integer(node, "for_solve") && lu_solves_in_registers(node->state, stage->target))
+        if (port == PACKED && node->services->integer(node, "for_solve") &&
+            lu_solves_in_registers(node->state, stage->target))
             stage->outputs[port].run = (int32_t)output->shape.extents[output->shape.rank - 1];
         words += output->bound * parts_of(gpuops_row_length(output), stage->lanes) *
                  node->services->dtype_info(output->dtype)->bytes / 4;
@@ -70,14 +72,14 @@ static bool tile(const gpuops_node *node, gpuops_stage *stage)
     if (stage->across || held > MOST_HELD || held * row_words > STAGE_WORDS ||
         output_words > 3 * STAGE_WORDS / 2 + SPARE_REGISTERS)
         return false;
-    const int64_t slots = stage->target->cuda ? 2 * (stage->lanes / WARP) : stage->lanes;
+    const int64_t slots = stage->target->cuda ? stage->lanes / WARP : stage->lanes;
     stage->source = "lu_rows.cl";
     stage->function = "lu_rows";
     stage->inputs[0].run = (int32_t)matrices->columns;
     stage->scratch_bytes = slots_offset(node) + slots * CANDIDATE_BYTES;
     stage->scratch_element_bytes = CANDIDATE_BYTES;
     stage->registers = (int32_t)(greater(held * row_words, output_words) + SPARE_REGISTERS);
-    stage->cost = lu_lanes_cost(matrices, stage, row_words);
+    stage->cost = lu_lanes_cost(matrices, stage, padded(matrices->columns, QUAD));
     return true;
 }
 
@@ -91,8 +93,6 @@ static void configure(gpuops_node *node, gpuops_stage *stage)
     services->define(stage, "COLUMNS", "%" PRId64, matrices->columns);
     services->define(stage, "WIDTH", "%" PRId64, width);
     services->define(stage, "PHASE", "%" PRId64, lu_phase(node, width));
-    services->define(stage, "EAGER", "%d",
-                     stage->target->cuda && stage->lanes > WARP && services->tuning(node, "lu_eager", 0));
     services->define(stage, "PITCH", "%" PRId64, tile_pitch(matrices, width));
     services->define(stage, "SLOTS_OFFSET", "%" PRId64, slots_offset(node));
 }
@@ -112,11 +112,14 @@ static gpuops_status lower_rows(gpuops_node *node, const gpuops_target *target)
     const int64_t columns = matrices->columns;
     const char *outputs = "";
     for (int port = 0; port < FACTOR_OUTPUTS; port++)
-        outputs = services->format(node, "%s%s'%s': '%s'", outputs, port ? ", " : "", names[port], names[port]);
-    GPUOPS_TRY(services->expand(node, "{'op': 'pad', 'in': 'a', 'after': %" PRId64 ", 'out': 'work'}",
-                                padded(columns, columns < WIDE_COLUMNS ? 2 * QUAD : WARP) - columns));
-    return services->expand(node, "{'op': 'lu_blocks', 'in': 'work', 'columns': %" PRId64 ", 'out': {%s}}",
-                            columns, outputs);
+        outputs = services->format(node, "%s%s'%s': '%s'", outputs, port ? ", " : "", names[port],
+                                   names[port]);
+    GPUOPS_TRY(
+        services->expand(node, "{'op': 'pad', 'in': 'a', 'after': %" PRId64 ", 'out': 'work'}",
+                         padded(columns, columns < WIDE_COLUMNS ? 2 * QUAD : WARP) - columns));
+    return services->expand(
+        node, "{'op': 'lu_blocks', 'in': 'work', 'columns': %" PRId64 ", 'out': {%s}}", columns,
+        outputs);
 }
 
 const gpuops_op lu_rows_op = {

@@ -14,7 +14,8 @@ static inline int parts_in_value(const gpuops_dtype_info *type)
 /* These two count real and imaginary parts apart. */
 static inline double get_part(const gpuops_dtype_info *type, const void *values, int64_t index)
 {
-    return type->real_type == GPUOPS_F32 ? (double)((const float *)values)[index] : ((const double *)values)[index];
+    return type->real_type == GPUOPS_F32 ? (double)((const float *)values)[index]
+                                         : ((const double *)values)[index];
 }
 
 static inline void set_part(const gpuops_dtype_info *type, void *values, int64_t index, double part)

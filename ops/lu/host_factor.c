@@ -26,7 +26,8 @@ static int64_t column_pitch(const struct matrices *all)
 
 static size_t values_bytes(const struct matrices *all)
 {
-    return (size_t)((column_pitch(all) + lesser(TILE, all->rows)) * all->columns * all->type->bytes);
+    return (size_t)((column_pitch(all) + lesser(TILE, all->rows)) * all->columns *
+                    all->type->bytes);
 }
 
 gpuops_status lu_prepare_factor(gpuops_node *node, size_t *scratch_bytes)
@@ -36,8 +37,10 @@ gpuops_status lu_prepare_factor(gpuops_node *node, size_t *scratch_bytes)
     return lapack_find(node, all->dtype, "getrf", &all->routine);
 }
 
-static inline __attribute__((always_inline)) void transpose_values(char *to, int64_t to_pitch, const char *from,
-                                    int64_t from_pitch, int64_t rows, int64_t columns, size_t bytes)
+static inline __attribute__((always_inline)) void transpose_values(char *to, int64_t to_pitch,
+                                                                   const char *from,
+                                                                   int64_t from_pitch, int64_t rows,
+                                                                   int64_t columns, size_t bytes)
 {
     for (int64_t first = 0; first < rows; first += TILE)
         for (int64_t j = 0; j < columns; j++)
@@ -46,8 +49,8 @@ static inline __attribute__((always_inline)) void transpose_values(char *to, int
 }
 
 /* A constant size makes each copy one instruction. */
-static void transpose(char *to, int64_t to_pitch, const char *from, int64_t from_pitch, int64_t rows,
-                      int64_t columns, size_t bytes)
+static void transpose(char *to, int64_t to_pitch, const char *from, int64_t from_pitch,
+                      int64_t rows, int64_t columns, size_t bytes)
 {
     if (bytes == sizeof(float))
         transpose_values(to, to_pitch, from, from_pitch, rows, columns, sizeof(float));
@@ -69,7 +72,8 @@ static int factor(const struct factors *factors, const char *a)
         factors->order[i] = i;
     for (int k = 0; k < all->steps; k++) {
         /* OpenBLAS can point past the end of a column of NaN. */
-        const int other = factors->pivots[k] = (int)lesser(greater(factors->pivots[k] - 1, k), m - 1);
+        const int other = factors->pivots[k] =
+            (int)lesser(greater(factors->pivots[k] - 1, k), m - 1);
         const int row = factors->order[k];
         factors->order[k] = factors->order[other];
         factors->order[other] = row;
@@ -87,7 +91,8 @@ static void write_unit_row(const struct factors *factors, char *to, int64_t leng
         set_part(factors->all->type, to + one * factors->bytes, 0, 1);
 }
 
-static void write_row(const struct factors *factors, void *const *outputs, int64_t matrix, int64_t i, const char *row)
+static void write_row(const struct factors *factors, void *const *outputs, int64_t matrix,
+                      int64_t i, const char *row)
 {
     const int64_t m = factors->all->rows, n = factors->all->columns, k = factors->all->steps;
     const int64_t place = matrix * m + i, origin = factors->order[i];
@@ -95,11 +100,14 @@ static void write_row(const struct factors *factors, void *const *outputs, int64
     if (outputs[PACKED])
         memcpy((char *)outputs[PACKED] + place * n * bytes, row, n * bytes);
     if (outputs[LOWER])
-        write_unit_row(factors, (char *)outputs[LOWER] + place * k * bytes, k, row, lesser(i, k), i);
+        write_unit_row(factors, (char *)outputs[LOWER] + place * k * bytes, k, row, lesser(i, k),
+                       i);
     if (outputs[MOVED_LOWER])
-        write_unit_row(factors, (char *)outputs[MOVED_LOWER] + (matrix * m + origin) * k * bytes, k, row, lesser(i, k), i);
+        write_unit_row(factors, (char *)outputs[MOVED_LOWER] + (matrix * m + origin) * k * bytes, k,
+                       row, lesser(i, k), i);
     if (outputs[PERMUTATION])
-        write_unit_row(factors, (char *)outputs[PERMUTATION] + place * m * bytes, m, row, 0, origin);
+        write_unit_row(factors, (char *)outputs[PERMUTATION] + place * m * bytes, m, row, 0,
+                       origin);
     if (outputs[ORDER])
         ((int64_t *)outputs[ORDER])[place] = origin;
     if (outputs[PIVOTS] && i < k)
@@ -120,12 +128,14 @@ void lu_execute_factor(const gpuops_node *node, gpuops_rows *rows)
     factors.pivots = (int *)(factors.columns + values_bytes(all));
     factors.order = factors.pivots + all->steps;
     for (int64_t matrix = 0; matrix < rows->count; matrix++) {
-        const int info = factor(&factors, all->steps ? (const char *)rows->inputs[0] + matrix * m * n * bytes : NULL);
+        const int info = factor(
+            &factors, all->steps ? (const char *)rows->inputs[0] + matrix * m * n * bytes : NULL);
         if (rows->outputs[INFO])
             ((int64_t *)rows->outputs[INFO])[matrix] = info;
         for (int64_t i = 0; i < m; i++) {
             if (i % TILE == 0)
-                transpose(factors.band, n, factors.columns + i * bytes, factors.pitch, n, lesser(TILE, m - i), bytes);
+                transpose(factors.band, n, factors.columns + i * bytes, factors.pitch, n,
+                          lesser(TILE, m - i), bytes);
             write_row(&factors, rows->outputs, matrix, i, factors.band + i % TILE * n * bytes);
         }
     }

@@ -1,12 +1,13 @@
-/* `lu_solve` on the host. BLAS sees row-major matrices transposed, so trsm solves from the right. */
+/* `lu_solve` on the host. BLAS sees row-major matrices transposed, so trsm solves from the right.
+ */
 #include "ops/host/lapack.h"
 #include "ops/lu/host.h"
 
 #include <string.h>
 
-typedef void trsm(const char *side, const char *triangle, const char *transposition, const char *diagonal,
-                  const int *m, const int *n, const void *alpha, const void *a, const int *lda, void *b,
-                  const int *ldb);
+typedef void trsm(const char *side, const char *triangle, const char *transposition,
+                  const char *diagonal, const int *m, const int *n, const void *alpha,
+                  const void *a, const int *lda, void *b, const int *ldb);
 
 struct system {
     const struct matrices *all;
@@ -31,7 +32,8 @@ static void swap_rows(const struct system *system, bool backwards)
     const int64_t n = system->all->rows;
     for (int64_t i = 0; i < n; i++) {
         const int64_t k = backwards ? n - 1 - i : i;
-        char *row = system->x + k * system->row_bytes, *other = system->x + system->pivots[k] * system->row_bytes;
+        char *row = system->x + k * system->row_bytes,
+             *other = system->x + system->pivots[k] * system->row_bytes;
         memcpy(system->spare_row, row, system->row_bytes);
         memmove(row, other, system->row_bytes);
         memcpy(other, system->spare_row, system->row_bytes);
@@ -44,10 +46,13 @@ static void substitute(const struct system *system, bool with_l)
     static const double wide_one[] = {1, 0};
     const struct matrices *all = system->all;
     const int n = (int)all->rows, k = (int)all->columns;
-    ((trsm *)all->routine)("R", with_l ? "U" : "L", all->conjugated ? "C" : all->transposed ? "T" : "N",
+    ((trsm *)all->routine)("R", with_l ? "U" : "L",
+                           all->conjugated   ? "C"
+                           : all->transposed ? "T"
+                                             : "N",
                            with_l ? "U" : "N", &k, &n,
-                           all->type->real_type == GPUOPS_F32 ? (const void *)narrow_one : wide_one, system->lu, &n,
-                           system->x, &k);
+                           all->type->real_type == GPUOPS_F32 ? (const void *)narrow_one : wide_one,
+                           system->lu, &n, system->x, &k);
 }
 
 static bool all_finite(const gpuops_dtype_info *type, const void *values, int64_t count)
@@ -68,7 +73,8 @@ static int64_t solve(const struct system *system)
             return i;
     for (int64_t i = 0; i < n; i++) {
         const char *pivot = system->lu + i * (n + 1) * all->type->bytes;
-        if (get_part(all->type, pivot, 0) == 0 && get_part(all->type, pivot, parts_in_value(all->type) - 1) == 0)
+        if (get_part(all->type, pivot, 0) == 0 &&
+            get_part(all->type, pivot, parts_in_value(all->type) - 1) == 0)
             return n + i;
     }
     memcpy(system->x, system->b, n * system->row_bytes);
@@ -78,7 +84,8 @@ static int64_t solve(const struct system *system)
     substitute(system, all->transposed);
     if (all->transposed)
         swap_rows(system, true);
-    const bool excused = all_finite(all->type, system->x, count) || !all_finite(all->type, system->b, count) ||
+    const bool excused = all_finite(all->type, system->x, count) ||
+                         !all_finite(all->type, system->b, count) ||
                          !all_finite(all->type, system->lu, n * n);
     return excused ? -1 : 2 * n;
 }
@@ -89,7 +96,8 @@ static int64_t solve_problem(const struct matrices *all, const gpuops_rows *rows
     const size_t row_bytes = (size_t)(all->columns * all->type->bytes);
     char *scratch = rows->scratch, *x = rows->outputs[SOLVE_X];
     const struct system system = {all,
-                                  (const char *)rows->inputs[SOLVE_LU] + problem * n * n * all->type->bytes,
+                                  (const char *)rows->inputs[SOLVE_LU] +
+                                      problem * n * n * all->type->bytes,
                                   (const char *)rows->inputs[SOLVE_B] + problem * n * row_bytes,
                                   (const int64_t *)rows->inputs[SOLVE_PIVOTS] + problem * n,
                                   x ? x + problem * n * row_bytes : scratch + row_bytes,

@@ -7,7 +7,17 @@
 
 #include "gpuops_op.h"
 
-enum factor_output { PACKED, PIVOTS, INFO, LOWER, UPPER, MOVED_LOWER, PERMUTATION, ORDER, FACTOR_OUTPUTS };
+enum factor_output {
+    PACKED,
+    PIVOTS,
+    INFO,
+    LOWER,
+    UPPER,
+    MOVED_LOWER,
+    PERMUTATION,
+    ORDER,
+    FACTOR_OUTPUTS
+};
 enum solve_input { SOLVE_LU, SOLVE_PIVOTS, SOLVE_B, SOLVE_INPUTS };
 enum solve_output { SOLVE_X, SOLVE_INFO, SOLVE_OUTPUTS };
 
@@ -64,15 +74,16 @@ static inline int64_t tile_pitch(const struct matrices *matrices, int64_t width)
 /* Makes the node's state from input 0, a batch of matrices. */
 gpuops_status lu_describe(gpuops_node *node, gpuops_dtype dtype, struct matrices **matrices);
 /* The batch's shape, then a row of `rank` of the two extents. */
-void lu_set_port(gpuops_port *port, const struct matrices *matrices, gpuops_dtype dtype, int32_t rank,
-                 int64_t rows, int64_t columns);
+void lu_set_port(gpuops_port *port, const struct matrices *matrices, gpuops_dtype dtype,
+                 int32_t rank, int64_t rows, int64_t columns);
 /* Lowers a node without matrix elements: each bound output is `formulas[port]`. */
-gpuops_status lu_expand_empty(gpuops_node *node, const char *const *names, const char *const *formulas);
+gpuops_status lu_expand_empty(gpuops_node *node, const char *const *names,
+                              const char *const *formulas);
 
 /* ---- stages.c ---- */
 
-/* Against the fastest lanes, for rows of that many words. */
-double lu_lanes_cost(const struct matrices *matrices, const gpuops_stage *stage, int64_t row_words);
+/* Against the fastest lanes, for rows of that many columns. */
+double lu_lanes_cost(const struct matrices *matrices, const gpuops_stage *stage, int64_t columns);
 /* Whether `tile` accepts some lanes that the device has room for. */
 bool lu_fits_on_chip(const gpuops_node *node, const gpuops_target *target,
                      bool (*tile)(const gpuops_node *, gpuops_stage *));
@@ -105,16 +116,15 @@ struct product {
     bool by_library;
 };
 
-/* `columns` is the width of the arrays that will be solved and updated. */
-struct listing lu_start_listing(gpuops_node *node, gpuops_steps *steps, int64_t block, int64_t columns);
+struct listing lu_start_listing(gpuops_node *node, gpuops_steps *steps, int64_t block);
 /* Fills in the size, the common macros, and the usual threads. */
 void lu_launch(const struct listing *listing, gpuops_launch launch);
 /* A launch of a kernel that includes lu_strip.cl, for arrays `pitch` wide. */
 void lu_launch_strips(const struct listing *listing, int64_t pitch, gpuops_launch launch);
 void lu_subtract_product(const struct listing *listing, const struct product *product);
 /* Gives each matrix the row that the swaps bring to each position. */
-void lu_find_order(const struct listing *listing, gpuops_argument pivots, int64_t stride, int64_t step,
-                   gpuops_argument order);
+void lu_find_order(const struct listing *listing, gpuops_argument pivots, int64_t stride,
+                   int64_t step, gpuops_argument order);
 
 /* ---- panels.c ---- */
 

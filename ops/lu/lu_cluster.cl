@@ -1,5 +1,6 @@
 /* Lets the groups of a cluster agree on a pivot. Each posts its best row to all, so one trip
  * through the network settles the pivot and delivers its row. Follows lu_pivot.cl. */
+#include "cluster.cl"
 
 struct letter {
     __align__(16) CANDIDATE candidate;
@@ -20,25 +21,17 @@ STAGE u32 shared_address(const void *pointer)
 /* Orders the cluster's accesses to memory, too. */
 STAGE void cluster_barrier(void)
 {
-    asm volatile("barrier.cluster.arrive.aligned; barrier.cluster.wait.aligned;" ::: "memory");
-}
-
-STAGE void cluster_arrive(void)
-{
-    asm volatile("barrier.cluster.arrive.relaxed.aligned;" ::: "memory");
-}
-
-STAGE void cluster_wait(void)
-{
-    asm volatile("barrier.cluster.wait.aligned;" ::: "memory");
+    cluster_arrive_after_reads();
+    cluster_wait();
 }
 
 STAGE void open_mailbox(struct mailbox *mailbox)
 {
     if (GROUP_THREAD < 2)
-        asm volatile("mbarrier.init.shared::cta.b64 [%0], 1; fence.mbarrier_init.release.cluster;" ::"r"(
-                         shared_address(&mailbox->arrivals[GROUP_THREAD]))
-                     : "memory");
+        asm volatile(
+            "mbarrier.init.shared::cta.b64 [%0], 1; fence.mbarrier_init.release.cluster;" ::"r"(
+                shared_address(&mailbox->arrivals[GROUP_THREAD]))
+            : "memory");
     cluster_barrier();
 }
 
@@ -54,17 +47,18 @@ STAGE void post(uint4 piece, u32 address, u32 arrivals, u32 group)
 
 STAGE void await_letters(u32 arrivals, u32 parity)
 {
-    asm volatile("{ .reg .pred done; again:"
-                 "mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra again; }" ::"r"(
-                     arrivals),
-                 "r"(parity)
-                 : "memory");
+    asm volatile(
+        "{ .reg .pred done; again:"
+        "mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1; @!done bra again; }" ::"r"(
+            arrivals),
+        "r"(parity)
+        : "memory");
 }
 
 /* Replaces the group's best candidate by the cluster's, and gives `width` values of its row. `part`
  * is the step modulo 4. */
-STAGE const VALUE *share_pivot(struct mailbox *mailbox, CANDIDATE *best, const VALUE *row, int width,
-                               int part)
+STAGE const VALUE *share_pivot(struct mailbox *mailbox, CANDIDATE *best, const VALUE *row,
+                               int width, int part)
 {
     const u32 pieces = 1 + width * sizeof(VALUE) / sizeof(uint4);
     struct letter *letters = mailbox->letters[part % 2];

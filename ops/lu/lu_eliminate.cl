@@ -5,7 +5,6 @@
  *
  * Registers cannot be indexed at run time, so after every four columns the rest move down by four.
  * One loop then serves for PHASE columns, and the next loop works on that many fewer.
- * With EAGER, for several CUDA warps, each stores its best row, which saves a barrier.
  * With SPILLED the rows are in device memory instead, for panels too tall for registers. */
 #include "lu_number.cl"
 #include "lu_pivot.cl"
@@ -76,18 +75,18 @@ STAGE KEY NAME(key_of)(ROW_SPACE const ROW *row, const SWEEP *sweep, int column,
     return row->tag >= TAG_AT(sweep->first + column + part) ? bits * doubling + 1 : 0;
 }
 
-/* The best among the lanes that need no barrier to agree. */
+/* The best row of the tile. Collective. */
 STAGE CANDIDATE NAME(search)(ROW_SPACE const ROW *rows, const SWEEP *sweep, int column, int part)
 {
     CANDIDATE best = {0, NO_TAG};
-    EACH_ROW()
+    EACH_ROW ()
         best.key = max(best.key, NAME(key_of)(&HELD_ROW, sweep, column, part));
     best.key = NAME(greatest_key)(best.key, LEAST(LANES, WARP_THREADS));
-    EACH_ROW()
+    EACH_ROW ()
         if (NAME(key_of)(&HELD_ROW, sweep, column, part) == (best.key | 1))
             best.tag = r ? min(best.tag, HELD_ROW.tag) : HELD_ROW.tag;
     best.tag = NAME(least_tag)(best.tag, LEAST(LANES, WARP_THREADS));
-    return best;
+    return NAME(best_of_lanes)(best, sweep->slots, sweep->lane);
 }
 
 /* Turns a column into multipliers. The key arrives before the pivot does. */
@@ -96,11 +95,11 @@ STAGE void NAME(divide_column)(ROW_SPACE ROW *rows, int part, VALUE pivot, KEY k
     const REAL size = REAL_FROM_BITS(key >> 1);
     if (__builtin_expect(NAME(is_extreme)(size), 0)) {
         const REAL factor = NAME(tame)(&pivot, size);
-        EACH_ROW()
+        EACH_ROW ()
             HELD_ROW.x[part] = OP(scale)(HELD_ROW.x[part], factor);
     }
     const VALUE reciprocal = NAME(reciprocal_of)(pivot);
-    EACH_ROW()
+    EACH_ROW ()
         HELD_ROW.x[part] = NAME(quotient)(HELD_ROW.x[part], pivot, reciprocal);
 }
 
@@ -113,7 +112,7 @@ STAGE void NAME(subtract_row)(ROW_SPACE ROW *rows, TILE_SPACE const VALUE *pivot
     for (int j = 0; j < WIDTH; j += 4) {
         if (j > 0 && j < width && (j + PHASE <= width || SHARERS > 1 || column + j < WIDTH))
             quad = QUAD_AT(TILE_SPACE const, pivot_row + j);
-        EACH_ROW() {
+        EACH_ROW () {
             UNROLL
             for (int i = 0; i < 4; i++)
                 if (j + i > part && j < width)
@@ -127,15 +126,10 @@ STAGE void NAME(subtract_row)(ROW_SPACE ROW *rows, TILE_SPACE const VALUE *pivot
 STAGE void NAME(step)(ROW_SPACE ROW *rows, SWEEP *sweep, int column, int part, int width)
 {
     CANDIDATE best = NAME(search)(rows, sweep, column, part);
-    if (!EAGER)
-        best = NAME(best_of_lanes)(best, sweep->slots, sweep->lane);
-    EACH_ROW()
+    EACH_ROW ()
         if (HELD_ROW.tag == best.tag)
             NAME(put_row)(sweep, &HELD_ROW, r, column, width);
-    if (EAGER)
-        best = NAME(best_of_lanes)(best, sweep->slots + part % 2 * (LANES / WARP_THREADS), sweep->lane);
-    else
-        LANE_BARRIER();
+    LANE_BARRIER();
     TILE_SPACE const VALUE *pivot_row =
         sweep->tile + (int)((u32)ROW_OF(best.tag) / SHARERS) * sweep->pitch + column;
 #if SHARERS > 1
@@ -145,7 +139,7 @@ STAGE void NAME(step)(ROW_SPACE ROW *rows, SWEEP *sweep, int column, int part, i
 
     const int position = sweep->first + column + part;
     const TAG distance = best.tag - ROW_OF(best.tag) - TAG_AT(position);
-    EACH_ROW() {
+    EACH_ROW () {
         const bool won = HELD_ROW.tag == best.tag;
         if (POSITION_OF(HELD_ROW.tag) == position)
             HELD_ROW.tag += distance;
@@ -168,7 +162,7 @@ STAGE void NAME(eliminate)(ROW_SPACE ROW *rows, SWEEP *sweep)
             UNROLL
             for (int part = 0; part < 4; part++)
                 NAME(step)(rows, sweep, column, part, WIDTH - start);
-            EACH_ROW() {
+            EACH_ROW () {
                 if (HELD_ROW.tag >= TAG_AT(sweep->first + column + 4))
                     NAME(put_row)(sweep, &HELD_ROW, r, column, 4);
                 UNROLL

@@ -1,4 +1,5 @@
-/* The numbers of a factorisation. Needs VALUE, VALUE_BITS (of its real part), IS_COMPLEX and NAME. */
+/* The numbers of a factorisation. Needs VALUE, VALUE_BITS (of its real part), IS_COMPLEX and NAME.
+ */
 #include "prelude.cl"
 
 #define OP(f) JOIN(VALUE, f)
@@ -26,6 +27,15 @@
 #define MEMORY_BARRIER() GROUP_BARRIER()
 #else
 #define MEMORY_BARRIER() barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+#endif
+
+/* For the lanes of a row, whether or not the rest of the group takes part. */
+#if LANES <= 32 && NVIDIA_GENERATION >= 7
+#define LANE_BARRIER() asm volatile("bar.warp.sync -1;" ::: "memory")
+#elif LANES < GROUP_THREADS && IS_CUDA
+#define LANE_BARRIER() asm volatile("bar.sync 1, %0;" ::"n"(LANES) : "memory")
+#else
+#define LANE_BARRIER MEMORY_BARRIER
 #endif
 
 /* Four adjacent columns, moved together. */
@@ -67,12 +77,10 @@ STAGE VALUE NAME(minus_product)(VALUE c, VALUE a, VALUE b)
 /* Good to an ulp or so, for a size from TINY to 1 / TINY. */
 STAGE VALUE NAME(reciprocal_of)(VALUE a)
 {
-#if IS_COMPLEX || !IS_CUDA
+#if IS_COMPLEX || !NVIDIA_GENERATION
     return OP(divide)(OP(from_i32)(1), a);
 #elif VALUE_BITS == 32
-    f32 r;
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(a));
-    return r;
+    return rough_reciprocal(a);
 #else
     f64 r;
     asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(a));
@@ -101,6 +109,13 @@ STAGE VALUE NAME(quotient)(VALUE a, VALUE b, VALUE reciprocal)
 {
     const VALUE q = OP(multiply)(a, reciprocal);
     return OP(multiply_add)(NAME(minus_product)(a, q, b), reciprocal, q);
+}
+
+/* The same for any b. All but the last few steps depend on b alone. */
+STAGE VALUE NAME(divided)(VALUE a, VALUE b)
+{
+    const REAL size = NAME(size_of)(b), factor = NAME(is_extreme)(size) ? NAME(tame)(&b, size) : 1;
+    return NAME(quotient)(OP(scale)(a, factor), b, NAME(reciprocal_of)(b));
 }
 
 /* Element (i, j) of L and of U, given that of the packed factors. */

@@ -16,13 +16,6 @@
 #define TILE_SPACE GLOBAL
 #define TILE_PITCH_TYPE i64
 #endif
-#if LANES == GROUP_THREADS
-#define LANE_BARRIER MEMORY_BARRIER
-#elif LANES == 32
-#define LANE_BARRIER __syncwarp
-#else
-#define LANE_BARRIER() asm volatile("bar.sync 1, %0;" ::"n"(LANES) : "memory")
-#endif
 #include "lu_eliminate.cl"
 
 #define DEPTH WIDTH
@@ -84,7 +77,7 @@ STAGE void move_tile(struct panel panel, SHARED VALUE *tile, int first, bool inw
 
 STAGE void take_rows(ROW_SPACE ROW *rows, const SWEEP *sweep, struct panel panel)
 {
-    EACH_ROW() {
+    EACH_ROW () {
         const int row = r * LANES + GROUP_THREAD;
         UNROLL
         for (int j = 0; j < WIDTH; j += 4) {
@@ -170,7 +163,8 @@ STAGE void update_panel(const SWEEP *sweep, struct panel panel, SHARED VALUE *up
     MEMORY_BARRIER();
 }
 
-/* The panel begins at row and column `origin` of matrices `all_rows` high, with `all_steps` pivots. */
+/* The panel begins at row and column `origin` of matrices `all_rows` high, with `all_steps` pivots.
+ */
 STAGE void factor_panel(GLOBAL VALUE *work, i64 all_rows, i64 pitch, i64 all_steps, i64 origin,
                         GLOBAL VALUE *top, GLOBAL i32 *moves, GLOBAL i64 *pivots, GLOBAL u8 *spill,
                         SHARED u8 *shared)
@@ -205,7 +199,7 @@ STAGE void factor_panel(GLOBAL VALUE *work, i64 all_rows, i64 pitch, i64 all_ste
 #else
     ROW rows[HELD];
 #endif
-    EACH_ROW() {
+    EACH_ROW () {
         const int number = (r * LANES + GROUP_THREAD) * SHARERS + panel.rank;
         HELD_ROW.tag = GROUP_THREAD < LANES && number < height ? TAG_AT(number) + number : -1;
     }
@@ -218,7 +212,7 @@ STAGE void factor_panel(GLOBAL VALUE *work, i64 all_rows, i64 pitch, i64 all_ste
         }
         update_panel(&sweep, panel, (SHARED VALUE *)room->upper, sweep.first + WIDTH >= steps);
     }
-    EACH_ROW()
+    EACH_ROW ()
         if (HELD_ROW.tag >= 0 && ROW_OF(HELD_ROW.tag) < steps)
             moves[BLOCK + ROW_OF(HELD_ROW.tag)] = POSITION_OF(HELD_ROW.tag);
 }

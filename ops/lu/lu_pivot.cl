@@ -1,5 +1,4 @@
-/* Finds the pivot among the candidates of LANES threads. Follows lu_number.cl; needs TAG_BITS
- * and LANE_BARRIER.
+/* Finds the pivot among the candidates of LANES threads. Follows lu_number.cl; needs TAG_BITS.
  *
  * Rows never move while they are eliminated. A row's tag has its position, the place that LAPACK's
  * swaps would have taken it to, above its own number; a row that does not exist has -1. */
@@ -41,8 +40,15 @@ STAGE CANDIDATE NAME(best_of)(SHARED const CANDIDATE *slots, int count, int step
     return best;
 }
 
-/* NVIDIA's OpenCL compiler takes PTX too. */
-#if IS_CUDA || defined(cl_nv_compiler_options)
+#if NVIDIA_GENERATION >= 7
+
+#if NVIDIA_GENERATION >= 8
+STAGE u32 NAME(greatest_word)(u32 word)
+{
+    asm volatile("redux.sync.max.u32 %0, %0, -1;" : "+r"(word));
+    return word;
+}
+#endif
 
 STAGE u32 NAME(word_across)(u32 word, int distance)
 {
@@ -59,10 +65,10 @@ STAGE u64 NAME(across)(u64 bits, int bit_count, int distance)
 /* These two work among each `span` adjacent threads of the warp. */
 STAGE KEY NAME(greatest_key)(KEY key, int span)
 {
-#if IS_CUDA && __CUDA_ARCH__ >= 800
+#if NVIDIA_GENERATION >= 8
     if (span == WARP_THREADS) {
-        const u32 high = (u32)(key >> (VALUE_BITS - 32)), highest = __reduce_max_sync(~0U, high);
-        const u32 low = VALUE_BITS > 32 ? __reduce_max_sync(~0U, high == highest ? (u32)key : 0) : 0;
+        const u32 high = (u32)(key >> (VALUE_BITS - 32)), highest = NAME(greatest_word)(high);
+        const u32 low = VALUE_BITS > 32 ? NAME(greatest_word)(high == highest ? (u32)key : 0) : 0;
         return (KEY)highest << (VALUE_BITS - 32) | low;
     }
 #endif
@@ -74,9 +80,11 @@ STAGE KEY NAME(greatest_key)(KEY key, int span)
 
 STAGE TAG NAME(least_tag)(TAG tag, int span)
 {
-#if IS_CUDA && __CUDA_ARCH__ >= 800 && TAG_BITS == 32
-    if (span == WARP_THREADS)
-        return __reduce_min_sync(~0U, tag);
+#if NVIDIA_GENERATION >= 8 && TAG_BITS == 32
+    if (span == WARP_THREADS) {
+        asm volatile("redux.sync.min.s32 %0, %0, -1;" : "+r"(tag));
+        return tag;
+    }
 #endif
     UNROLL
     for (int distance = 1; distance < span; distance *= 2)
@@ -91,7 +99,7 @@ STAGE CANDIDATE NAME(best_in_warp)(CANDIDATE own, int span)
     return best;
 }
 
-/* The best of all, given each warp's. Collective; the next call needs a barrier first, or other slots. */
+/* The best of all, given each warp's. Collective; a barrier must come before the next call. */
 STAGE CANDIDATE NAME(best_of_lanes)(CANDIDATE own, SHARED CANDIDATE *slots, int lane)
 {
 #if LANES > WARP_THREADS
@@ -100,7 +108,7 @@ STAGE CANDIDATE NAME(best_of_lanes)(CANDIDATE own, SHARED CANDIDATE *slots, int 
         slots[lane / WARP_THREADS] = own;
     LANE_BARRIER();
     own = warps <= 4 ? NAME(best_of)(slots, warps, 1)
-                     : NAME(best_in_warp)(slots[(u32)lane % warps], IS_CUDA ? WARP_THREADS : warps);
+                     : NAME(best_in_warp)(slots[(u32)lane % warps], WARP_THREADS);
 #endif
     return own;
 }

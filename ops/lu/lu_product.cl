@@ -22,7 +22,7 @@ STAGE void substitute(SHARED VALUE *x, int step, SHARED const VALUE *l, int pitc
                 if (j + part < i)
                     held[i] = minus_product(held[i], quad.x[part], held[j + part]);
                 else if (j + part == i && !unit)
-                    held[i] = OP(divide)(held[i], quad.x[part]);
+                    held[i] = divided(held[i], quad.x[part]);
         }
     }
     UNROLL
@@ -33,8 +33,8 @@ STAGE void substitute(SHARED VALUE *x, int step, SHARED const VALUE *l, int pitc
 STAGE void subtract_from_tile(QUAD c[TILE_ROWS], A_SPACE const VALUE *const a[TILE_ROWS],
                               SHARED const VALUE *b, int b_pitch)
 {
-    _Pragma("unroll 2")
-    for (int k = 0; k < DEPTH; k += 4) {
+    _Pragma("unroll 2") for (int k = 0; k < DEPTH; k += 4)
+    {
         QUAD above[4];
         UNROLL
         for (int part = 0; part < 4; part++)
@@ -51,15 +51,17 @@ STAGE void subtract_from_tile(QUAD c[TILE_ROWS], A_SPACE const VALUE *const a[TI
 }
 
 /* c -= a b, where c has `rows` and a multiple of 4 `columns`. Each 32 threads take a tile. */
-STAGE void subtract_product(C_SPACE VALUE *c, i64 c_pitch, A_SPACE const VALUE *a, A_PITCH_TYPE a_pitch,
-                            SHARED const VALUE *b, int b_pitch, int rows, int columns)
+STAGE void subtract_product(C_SPACE VALUE *c, i64 c_pitch, A_SPACE const VALUE *a,
+                            A_PITCH_TYPE a_pitch, SHARED const VALUE *b, int b_pitch, int rows,
+                            int columns)
 {
     /* Shared memory serves twice as many lanes at once if they want the same quads in pairs. */
     const int lane = GROUP_THREAD % 32;
     const int across = (columns + 4 * QUAD_LANES - 1) / (4 * QUAD_LANES);
     const int down = (rows + ROW_LANES * TILE_ROWS - 1) / (ROW_LANES * TILE_ROWS);
     for (int tile = GROUP_THREAD / 32; tile < across * down; tile += GROUP_THREADS / 32) {
-        const int row = tile / across * ROW_LANES * TILE_ROWS + lane / (2 * QUAD_LANES) * 2 + lane % 2;
+        const int row =
+            tile / across * ROW_LANES * TILE_ROWS + lane / (2 * QUAD_LANES) * 2 + lane % 2;
         const int column = (tile % across * QUAD_LANES + lane / 2 % QUAD_LANES) * 4;
         if (column >= columns)
             continue;

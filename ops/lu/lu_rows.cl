@@ -10,7 +10,6 @@
 #define SPILLED 0
 #define TILE_SPACE SHARED
 #define TILE_PITCH_TYPE int
-#define LANE_BARRIER BARRIER
 #include "lu_eliminate.cl"
 
 /* In scratch, `chosen`, `order`, `positions` and the slots follow the tile. */
@@ -52,7 +51,7 @@ STAGE void NAME(extract)(VALUE *to, int held, int run, int height, int length, i
 STAGE NAME(factors) NAME(factor)(const VALUE a[A_HELD], SWEEP *sweep)
 {
     ROW rows[HELD];
-    EACH_ROW() {
+    EACH_ROW () {
         const int number = r * LANES + sweep->lane;
         HELD_ROW.tag = number < HEIGHT ? TAG_AT(number) + number : -1;
         UNROLL
@@ -63,7 +62,7 @@ STAGE NAME(factors) NAME(factor)(const VALUE a[A_HELD], SWEEP *sweep)
     NAME(eliminate)(rows, sweep);
     const NAME(factors) factors = {sweep->tile, sweep->chosen + (STEPS + 3) / 4 * 4,
                                    sweep->chosen + (STEPS + 3) / 4 * 4 + HEIGHT};
-    EACH_ROW() {
+    EACH_ROW () {
         if (HELD_ROW.tag >= 0)
             factors.order[POSITION_OF(HELD_ROW.tag)] = ROW_OF(HELD_ROW.tag);
         if (HELD_ROW.tag >= 0 && HAS_MOVED_L)
@@ -96,7 +95,8 @@ STAGE void NAME(lu_rows)(const VALUE a[A_HELD], VALUE lu[LU_HELD], i64 pivots[PI
     if (HAS_U)
         NAME(extract)(u, U_HELD, U_RUN, STEPS, COLUMNS, AS_UPPER, factors, tile);
     if (HAS_MOVED_L)
-        NAME(extract)(moved_l, MOVED_L_HELD, MOVED_L_RUN, HEIGHT, STEPS, AS_MOVED_LOWER, factors, tile);
+        NAME(extract)
+        (moved_l, MOVED_L_HELD, MOVED_L_RUN, HEIGHT, STEPS, AS_MOVED_LOWER, factors, tile);
     UNROLL
     for (int slot = 0; slot < HAS_PIVOTS * PIVOTS_HELD; slot++)
         pivots[slot] = POSITION_OF(sweep.chosen[LEAST(POSITION(tile, slot, 1), STEPS - 1)]);

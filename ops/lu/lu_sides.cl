@@ -4,14 +4,17 @@
 #include "lu_verdict.cl"
 
 /* A thread to each element of `sides`. Fills it from b, or with `outwards` empties it into x and
- * marks the problems whose solutions are not finite. The swaps apply if `permuted`. */
+ * marks the problems whose solutions are not finite. The swaps apply if `permuted`. Also clears
+ * the counters of lu_narrow.cl, four to a matrix. */
 STAGE void move_sides(GLOBAL VALUE *sides, i64 count, i64 n, i64 pitch, i64 k, i64 sharing,
                       GLOBAL VALUE *tensor, GLOBAL const i64 *order, i64 permuted, i64 outwards,
-                      GLOBAL i32 *doubts, SHARED u8 *shared)
+                      GLOBAL i32 *doubts, GLOBAL u32 *counters, SHARED u8 *shared)
 {
     const i64 element = (i64)GROUP_NUMBER * GROUP_THREADS + GROUP_THREAD;
     if (element >= count)
         return;
+    if (element < count / n / pitch * 4)
+        counters[element] = 0;
     const i64 row = element / pitch, column = element % pitch;
     if (column >= k * sharing) {
         sides[element] = OP(from_i32)(0);
@@ -27,7 +30,8 @@ STAGE void move_sides(GLOBAL VALUE *sides, i64 count, i64 n, i64 pitch, i64 k, i
         doubts[problem] = (i32)outwards;
 }
 
-STAGE bool all_finite(GLOBAL const VALUE *matrix, i64 row_step, i64 column_step, i64 rows, i64 columns)
+STAGE bool all_finite(GLOBAL const VALUE *matrix, i64 row_step, i64 column_step, i64 rows,
+                      i64 columns)
 {
     bool finite = true;
     for (i64 i = GROUP_THREAD; finite && i < rows * columns; i += GROUP_THREADS)
@@ -37,8 +41,9 @@ STAGE bool all_finite(GLOBAL const VALUE *matrix, i64 row_step, i64 column_step,
 
 /* A group to a problem. */
 STAGE void judge(GLOBAL const VALUE *lu, i64 row_step, i64 column_step, GLOBAL const i64 *pivots,
-                 i64 pivot_step, GLOBAL const VALUE *b, GLOBAL VALUE *x, i64 order, i64 k, i64 sharing,
-                 GLOBAL const i32 *doubts, GLOBAL i64 *info, GLOBAL u64 *status, SHARED u8 *shared)
+                 i64 pivot_step, GLOBAL const VALUE *b, GLOBAL VALUE *x, i64 order, i64 k,
+                 i64 sharing, GLOBAL const i32 *doubts, GLOBAL i64 *info, GLOBAL u64 *status,
+                 SHARED u8 *shared)
 {
     const i64 problem = GROUP_NUMBER, matrix = problem / sharing;
     const int n = (int)order;

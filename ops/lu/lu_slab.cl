@@ -1,5 +1,5 @@
-/* Reads a factor of any strides in slabs of SLAB_ROWS x DEPTH, by way of registers, so that the next
- * slab can be on its way while one is used. Follows lu_number.cl; needs CONJUGATE. */
+/* Reads a factor of any strides in slabs of SLAB_ROWS x DEPTH, by way of registers, so that the
+ * next slab can be on its way while one is used. Follows lu_number.cl; needs CONJUGATE. */
 
 #define SLAB_HELD ((SLAB_ROWS * DEPTH + GROUP_THREADS - 1) / GROUP_THREADS)
 
@@ -30,6 +30,7 @@ STAGE void put_slab(SHARED VALUE *slab, const VALUE held[SLAB_HELD])
     for (int slot = 0; slot < SLAB_HELD; slot++) {
         const int row = slot * (GROUP_THREADS / DEPTH) + GROUP_THREAD / DEPTH;
         if (row < SLAB_ROWS)
-            slab[row * PITCH + GROUP_THREAD % DEPTH] = CONJUGATE ? OP(conj)(held[slot]) : held[slot];
+            slab[row * PITCH + GROUP_THREAD % DEPTH] =
+                CONJUGATE ? OP(conj)(held[slot]) : held[slot];
     }
 }

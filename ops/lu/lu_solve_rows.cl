@@ -36,11 +36,11 @@ STAGE void NAME(lay_out)(const VALUE lu[LU_HELD], const i64 pivots[PIVOTS_HELD],
             room.factors[TRANSPOSED ? j * PITCH + i : i * PITCH + j] =
                 CONJUGATE ? OP(conj)(lu[slot]) : lu[slot];
     }
-    EACH_ROW() {
+    EACH_ROW () {
         if (row >= N)
             continue;
         room.others[row] = pivots[r] >= 0 && pivots[r] < N ? (int)pivots[r] : row;
-        EACH_SIDE()
+        EACH_SIDE ()
             room.rows[row * K + side] = b[r * K + side];
     }
     BARRIER();
@@ -50,16 +50,16 @@ STAGE void NAME(lay_out)(const VALUE lu[LU_HELD], const i64 pivots[PIVOTS_HELD],
 STAGE void NAME(permute)(VALUE x[B_HELD], NAME(solve_room) room, struct tile tile)
 {
     int sources[HELD];
-    EACH_ROW()
+    EACH_ROW ()
         sources[r] = LEAST(row, N - 1);
-    _Pragma("unroll 16")
-    for (int i = 0; i < N; i++) {
+    _Pragma("unroll 16") for (int i = 0; i < N; i++)
+    {
         const int k = TRANSPOSED ? i : N - 1 - i, other = room.others[k];
-        EACH_ROW()
+        EACH_ROW ()
             sources[r] = NAME(before_swap)(sources[r], k, other);
     }
-    EACH_ROW()
-        EACH_SIDE()
+    EACH_ROW ()
+        EACH_SIDE ()
             x[r * K + side] = room.rows[sources[r] * K + side];
 }
 
@@ -83,38 +83,37 @@ STAGE VALUE NAME(diagonal)(int r, NAME(solve_room) room, struct tile tile)
 STAGE void NAME(take_out)(VALUE x[B_HELD], int turn, int j, bool downwards, NAME(solve_room) room,
                           struct tile tile)
 {
-    EACH_ROW() {
+    EACH_ROW () {
         if (downwards ? r < turn || (r == turn && row <= j) : r > turn || (r == turn && row >= j))
             continue;
-        EACH_SIDE()
-            x[r * K + side] = NAME(minus_product)(x[r * K + side], FACTOR(r, j), room.rows[j * K + side]);
+        EACH_SIDE ()
+            x[r * K + side] =
+                NAME(minus_product)(x[r * K + side], FACTOR(r, j), room.rows[j * K + side]);
     }
 }
 
 /* The lanes take turns to finish their `turn`-th rows, which go to `rows`. */
-STAGE void NAME(sweep_turn)(VALUE x[B_HELD], int turn, bool downwards, NAME(solve_room) room, struct tile tile)
+STAGE void NAME(sweep_turn)(VALUE x[B_HELD], int turn, bool downwards, NAME(solve_room) room,
+                            struct tile tile)
 {
     const int row = turn * LANES + tile.lane;
-    VALUE pivot = NAME(diagonal)(turn, room, tile);
-    const REAL size = NAME(size_of)(pivot), factor = NAME(is_extreme)(size) ? NAME(tame)(&pivot, size) : 1;
-    const VALUE reciprocal = NAME(reciprocal_of)(pivot);
+    const int count = LEAST(N - turn * LANES, LANES);
+    const VALUE pivot = NAME(diagonal)(turn, room, tile);
 #if IN_REGISTERS
     UNROLL
 #elif IS_CUDA
     _Pragma("unroll 8")
 #endif
-    for (int i = 0; i < LANES; i++) {
-        const int j = turn * LANES + (downwards ? i : LANES - 1 - i);
-        if (N % LANES && j >= N)
-            continue;
-        EACH_SIDE() {
+    for (int i = 0; i < count; i++) {
+        const int j = turn * LANES + (downwards ? i : count - 1 - i);
+        EACH_SIDE () {
             VALUE value = x[turn * K + side];
             if (downwards == TRANSPOSED)
-                value = NAME(quotient)(OP(scale)(value, factor), pivot, reciprocal);
+                value = NAME(divided)(value, pivot);
             if (j == row)
                 room.rows[j * K + side] = value;
         }
-        BARRIER();
+        LANE_BARRIER();
         NAME(take_out)(x, turn, j, downwards, room, tile);
     }
 }
@@ -125,19 +124,20 @@ STAGE void NAME(sweep)(VALUE x[B_HELD], bool downwards, NAME(solve_room) room, s
     UNROLL
     for (int pass = 0; pass < HELD; pass++)
         NAME(sweep_turn)(x, downwards ? pass : HELD - 1 - pass, downwards, room, tile);
-    EACH_ROW()
-        EACH_SIDE()
+    EACH_ROW ()
+        EACH_SIDE ()
             x[r * K + side] = room.rows[LEAST(row, N - 1) * K + side];
 }
 
 /* The lane's least fault. */
-STAGE int NAME(suspect)(const i64 pivots[PIVOTS_HELD], const VALUE x[B_HELD], NAME(solve_room) room, struct tile tile)
+STAGE int NAME(suspect)(const i64 pivots[PIVOTS_HELD], const VALUE x[B_HELD], NAME(solve_room) room,
+                        struct tile tile)
 {
     int fault = NO_FAULT(N);
-    EACH_ROW() {
+    EACH_ROW () {
         if (row >= N)
             continue;
-        EACH_SIDE()
+        EACH_SIDE ()
             fault = NAME(is_finite)(x[r * K + side]) ? fault : LEAST(fault, 2 * N);
         fault = NAME(size_of)(NAME(diagonal)(r, room, tile)) == 0 ? LEAST(fault, N + row) : fault;
         fault = pivots[r] < 0 || pivots[r] >= N ? LEAST(fault, row) : fault;
@@ -148,7 +148,7 @@ STAGE int NAME(suspect)(const i64 pivots[PIVOTS_HELD], const VALUE x[B_HELD], NA
 /* The problem's fault, from each lane's. Collective, and rare. */
 STAGE int NAME(judge)(int fault, bool finite, NAME(solve_room) room, struct tile tile)
 {
-    EACH_ROW() {
+    EACH_ROW () {
 #if IN_REGISTERS
         UNROLL
 #endif
@@ -181,8 +181,8 @@ STAGE void NAME(lu_solve)(const VALUE lu[LU_HELD], const i64 pivots[PIVOTS_HELD]
     room.faults = room.others + N;
     NAME(lay_out)(lu, pivots, b, room, tile);
     bool finite = true;
-    EACH_ROW() {
-        EACH_SIDE() {
+    EACH_ROW () {
+        EACH_SIDE () {
             finite &= row >= N || NAME(is_finite)(b[r * K + side]);
             x[r * K + side] = b[r * K + side];
         }

@@ -48,9 +48,8 @@ STAGE void find_order(GLOBAL const i64 *pivots, i64 stride, i64 step, i64 steps,
         const i64 other = k < steps ? pivots[k * step] : k;
         others[GROUP_THREAD] = other >= 0 && other < rows ? (int)other : k;
         GROUP_BARRIER();
-        _Pragma("unroll 16")
-        for (int i = GROUP_THREADS - 1; i >= 0; i--)
-            row = before_swap(row, first + i, others[i]);
+        _Pragma("unroll 16") for (int i = GROUP_THREADS - 1; i >= 0; i--) row =
+            before_swap(row, first + i, others[i]);
         GROUP_BARRIER();
     }
     if (position < rows)

@@ -8,7 +8,8 @@ STAGE void swap_and_solve(GLOBAL VALUE *work, i64 all_rows, i64 pitch, i64 all_s
     const u32 strips = (u32)((pitch + STRIP - 1) / STRIP);
     const i64 matrix = GROUP_NUMBER / strips;
     /* Those on the right take longest, so they start first. */
-    const i64 strip = (i64)(strips - 1 - GROUP_NUMBER % strips) * STRIP, column = strip + STRIP_COLUMN;
+    const i64 strip = (i64)(strips - 1 - GROUP_NUMBER % strips) * STRIP,
+              column = strip + STRIP_COLUMN;
     const int steps = (int)LEAST(all_steps - origin, BLOCK), rows = column < pitch ? steps : 0;
     const bool right = strip >= origin + BLOCK, inside = strip >= origin && !right;
     GLOBAL VALUE *own = work + (matrix * all_rows + origin) * pitch + column;
@@ -28,7 +29,7 @@ STAGE void swap_and_solve(GLOBAL VALUE *work, i64 all_rows, i64 pitch, i64 all_s
         const int row = STRIP_ROW(slot);
         rising[slot] = sinking[slot] = zeros;
         if (row < rows)
-            rising[slot] = QUAD_AT(GLOBAL const, inside ? top + row * BLOCK + (column - origin)
+            rising[slot] = QUAD_AT(GLOBAL const, inside ? top + row *BLOCK + (column - origin)
                                                         : own + sources[slot] * pitch);
         if (targets[slot] >= steps)
             sinking[slot] = QUAD_AT(GLOBAL, own + row * pitch);

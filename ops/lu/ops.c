@@ -27,8 +27,9 @@ static gpuops_status infer_solve(gpuops_node *node)
     GPUOPS_TRY(node->services->common_dtype(node, 0, 2, GPUOPS_KIND_REAL, &node->inputs[0].dtype));
     GPUOPS_TRY(node->services->expand(node, "{'op': 'lu_rows', 'in': 'a', 'for_solve': true, "
                                             "'out': {'lu': 'lu', 'pivots': 'pivots'}}"));
-    return node->services->expand(node, "{'op': 'lu_solve', 'inherit': true, 'in': {'lu': 'lu', "
-                                        "'pivots': 'pivots', 'b': 'b'}, 'out': {'x': 'x', 'info': 'info'}}");
+    return node->services->expand(
+        node, "{'op': 'lu_solve', 'inherit': true, 'in': {'lu': 'lu', "
+              "'pivots': 'pivots', 'b': 'b'}, 'out': {'x': 'x', 'info': 'info'}}");
 }
 
 const gpuops_op lu_op = {sizeof(gpuops_op), "lu", 1, 1, 2, .infer = infer_lu};

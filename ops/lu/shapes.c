@@ -11,11 +11,13 @@ gpuops_status lu_describe(gpuops_node *node, gpuops_dtype dtype, struct matrices
     const gpuops_services *services = node->services;
     const gpuops_shape *shape = &node->inputs[0].shape;
     if (shape->rank < 2)
-        return services->fail(node, "a matrix needs two axes, but this one has shape %s; reshape it",
+        return services->fail(node,
+                              "a matrix needs two axes, but this one has shape %s; reshape it",
                               services->list_text(node, shape));
     const int64_t rows = shape->extents[shape->rank - 2], columns = shape->extents[shape->rank - 1];
     if (greater(rows, columns) > MAX_EXTENT)
-        return services->fail(node, "the matrix is %" PRId64 " x %" PRId64 "; the limit is 2^29 a side",
+        return services->fail(node,
+                              "the matrix is %" PRId64 " x %" PRId64 "; the limit is 2^29 a side",
                               rows, columns);
     node->state = *matrices = services->allocate(node, sizeof **matrices);
     **matrices = (struct matrices){.dtype = dtype,
@@ -29,8 +31,8 @@ gpuops_status lu_describe(gpuops_node *node, gpuops_dtype dtype, struct matrices
     return GPUOPS_OK;
 }
 
-void lu_set_port(gpuops_port *port, const struct matrices *matrices, gpuops_dtype dtype, int32_t rank,
-                 int64_t rows, int64_t columns)
+void lu_set_port(gpuops_port *port, const struct matrices *matrices, gpuops_dtype dtype,
+                 int32_t rank, int64_t rows, int64_t columns)
 {
     port->dtype = dtype;
     port->shape = matrices->batch;
@@ -40,7 +42,8 @@ void lu_set_port(gpuops_port *port, const struct matrices *matrices, gpuops_dtyp
         port->shape.extents[port->shape.rank++] = axis ? columns : rows;
 }
 
-gpuops_status lu_expand_empty(gpuops_node *node, const char *const *names, const char *const *formulas)
+gpuops_status lu_expand_empty(gpuops_node *node, const char *const *names,
+                              const char *const *formulas)
 {
     const gpuops_services *services = node->services;
     for (int port = 0; port < node->output_count; port++) {

@@ -14,16 +14,18 @@ static gpuops_status join_batch(gpuops_node *node, int port, const char *name, i
     const gpuops_services *services = node->services;
     gpuops_shape shape = node->inputs[port].shape;
     if (shape.rank < rank || shape.extents[shape.rank - rank] != matrices->rows)
-        return services->fail(node, "%s has shape %s, but must be [..., %" PRId64 "%s] to match the matrix%s", name,
-                              services->list_text(node, &shape), matrices->rows, rank == 2 ? ", k" : "",
-                              port == SOLVE_B && rank == 1 && shape.rank > 1
-                                  ? "; for columns of right-hand sides, set \"rhs\": \"matrix\""
-                                  : "");
+        return services->fail(
+            node, "%s has shape %s, but must be [..., %" PRId64 "%s] to match the matrix%s", name,
+            services->list_text(node, &shape), matrices->rows, rank == 2 ? ", k" : "",
+            port == SOLVE_B && rank == 1 && shape.rank > 1
+                ? "; for columns of right-hand sides, set \"rhs\": \"matrix\""
+                : "");
     matrices->columns = rank == 2 ? shape.extents[shape.rank - 1] : 1;
     shape.rank -= rank;
     GPUOPS_TRY(services->broadcast(node, &matrices->batch, &shape));
     if (matrices->batch.rank > GPUOPS_MAX_RANK - 2)
-        return services->fail(node, "the batch has %d axes; the limit is %d", matrices->batch.rank, GPUOPS_MAX_RANK - 2);
+        return services->fail(node, "the batch has %d axes; the limit is %d", matrices->batch.rank,
+                              GPUOPS_MAX_RANK - 2);
     return GPUOPS_OK;
 }
 
@@ -32,7 +34,8 @@ static gpuops_status find_dtype(gpuops_node *node, gpuops_dtype *dtype)
 {
     const gpuops_port pivots = node->inputs[SOLVE_PIVOTS];
     node->inputs[SOLVE_PIVOTS].bound = false;
-    const gpuops_status status = node->services->common_dtype(node, 0, SOLVE_INPUTS, GPUOPS_KIND_REAL, dtype);
+    const gpuops_status status =
+        node->services->common_dtype(node, 0, SOLVE_INPUTS, GPUOPS_KIND_REAL, dtype);
     node->inputs[SOLVE_PIVOTS] = pivots;
     return status;
 }
@@ -47,13 +50,15 @@ static gpuops_status infer(gpuops_node *node)
     GPUOPS_TRY(lu_describe(node, dtype, &matrices));
     const int64_t n = matrices->rows;
     if (matrices->columns != n)
-        return services->fail(node, "the matrix is %" PRId64 " x %" PRId64 ", but a solve needs a square one", n,
-                              matrices->columns);
+        return services->fail(
+            node, "the matrix is %" PRId64 " x %" PRId64 ", but a solve needs a square one", n,
+            matrices->columns);
     GPUOPS_TRY(join_batch(node, SOLVE_PIVOTS, "pivots", 1, matrices));
     GPUOPS_TRY(join_batch(node, SOLVE_B, "b", rank, matrices));
     matrices->count = gpuops_extent_product(&matrices->batch, 0, matrices->batch.rank);
     matrices->transposed = *services->text(node, "trans") != 'n';
-    matrices->conjugated = *services->text(node, "trans") == 'c' && matrices->type->kind == GPUOPS_KIND_COMPLEX;
+    matrices->conjugated =
+        *services->text(node, "trans") == 'c' && matrices->type->kind == GPUOPS_KIND_COMPLEX;
     lu_set_port(&node->inputs[SOLVE_LU], matrices, dtype, 2, n, n);
     lu_set_port(&node->inputs[SOLVE_PIVOTS], matrices, GPUOPS_I64, 1, n, 0);
     lu_set_port(&node->inputs[SOLVE_B], matrices, dtype, rank, n, matrices->columns);
@@ -67,7 +72,8 @@ static bool tile(const gpuops_node *node, gpuops_stage *stage)
     const struct matrices *matrices = node->state;
     const int64_t n = matrices->rows, k = matrices->columns, words = value_words(matrices);
     const int64_t held = parts_of(n, stage->lanes);
-    if (stage->across || held > MOST_HELD || held * n * words > STAGE_WORDS || held * k * words > MOST_SIDE_WORDS)
+    if (stage->across || held > MOST_HELD || held * n * words > STAGE_WORDS ||
+        held * k * words > MOST_SIDE_WORDS)
         return false;
     const bool in_registers = lu_solves_in_registers(matrices, stage->target);
     stage->source = "lu_solve_rows.cl";
@@ -75,10 +81,11 @@ static bool tile(const gpuops_node *node, gpuops_stage *stage)
     stage->inputs[SOLVE_LU].run = in_registers ? (int32_t)n : n % QUAD ? 1 : QUAD;
     stage->inputs[SOLVE_B].run = stage->outputs[SOLVE_X].run = (int32_t)k;
     stage->outputs[SOLVE_INFO].every_lane = true;
-    stage->scratch_bytes = n * ((in_registers ? 0 : n | 1) + k) * matrices->type->bytes + 4 * (n + stage->lanes);
+    stage->scratch_bytes =
+        n * ((in_registers ? 0 : n | 1) + k) * matrices->type->bytes + 4 * (n + stage->lanes);
     stage->scratch_element_bytes = matrices->type->bytes;
     stage->registers = (int32_t)(held * ((n + k) * words + 2) + SPARE_REGISTERS);
-    stage->cost = lu_lanes_cost(matrices, stage, n * words);
+    stage->cost = lu_lanes_cost(matrices, stage, n);
     return true;
 }
 
@@ -104,7 +111,8 @@ static gpuops_status lower(gpuops_node *node, const gpuops_target *target)
     const struct matrices *matrices = node->state;
     if (!matrices->rows || !matrices->columns || !matrices->count)
         return lu_expand_empty(node, names, zeros);
-    return lu_fits_on_chip(node, target, tile) ? GPUOPS_OK : node->services->define_whole(node, 1U << SOLVE_B);
+    return lu_fits_on_chip(node, target, tile) ? GPUOPS_OK
+                                               : node->services->define_whole(node, 1U << SOLVE_B);
 }
 
 /* lu_verdict.cl has the meaning of a fault. */
@@ -114,10 +122,13 @@ static void describe_failure(const gpuops_node *node, uint64_t failure, char *te
     const uint64_t n = (uint64_t)matrices->rows, fault = failure % (2 * n + 1);
     char cause[96] = "is singular: its solution is not finite";
     if (fault < n)
-        snprintf(cause, sizeof cause, "has a pivot outside 0 to %" PRIu64 " at row %" PRIu64, n - 1, fault);
+        snprintf(cause, sizeof cause, "has a pivot outside 0 to %" PRIu64 " at row %" PRIu64, n - 1,
+                 fault);
     else if (fault < 2 * n)
         snprintf(cause, sizeof cause, "is singular at row %" PRIu64, fault - n);
-    snprintf(text, bytes, "system %" PRIu64 " of %" PRId64 " %s; take the \"info\" output to handle this yourself",
+    snprintf(text, bytes,
+             "system %" PRIu64 " of %" PRId64
+             " %s; take the \"info\" output to handle this yourself",
              failure / (2 * n + 1), matrices->count, cause);
 }
 

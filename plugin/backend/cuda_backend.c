@@ -163,8 +163,16 @@ static gpuops_status launch(const struct queue *queue, const struct dispatch *di
                             struct error *error)
 {
     CUlaunchAttribute attributes[2];
-    CUlaunchConfig config = {(unsigned)dispatch->groups, 1, 1, (unsigned)dispatch->threads, 1, 1,
-                             (unsigned)dispatch->shared_bytes, queue->handle, attributes, 0};
+    CUlaunchConfig config = {(unsigned)dispatch->groups,
+                             1,
+                             1,
+                             (unsigned)dispatch->threads,
+                             1,
+                             1,
+                             (unsigned)dispatch->shared_bytes,
+                             queue->handle,
+                             attributes,
+                             0};
     if (dispatch->cluster_groups)
         attributes[config.numAttrs++] =
             (CUlaunchAttribute){.id = CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION,

@@ -42,7 +42,8 @@ gpuops_status cuda_blas_open(struct queue *queue, struct error *error)
     struct blas *blas = queue->blas = calloc(1, sizeof *blas);
     if (!blas)
         return OUT_OF_HOST_MEMORY(error);
-    const int newest = device->target.architecture < 75 ? OLDEST_CUDA : driver_of(device)->major_version;
+    const int newest =
+        device->target.architecture < 75 ? OLDEST_CUDA : driver_of(device)->major_version;
     TRY(toolkit_load("cuBLAS", "libcublas", newest, symbols, COUNT_OF(symbols), blas, error));
     TRY(device->backend->allocate(device, WORKSPACE_BYTES, &blas->workspace, error));
     TRY(check(blas, blas->cublasCreate_v2(&blas->handle), error));

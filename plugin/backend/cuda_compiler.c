@@ -31,7 +31,8 @@ gpuops_status toolkit_load(const char *name, const char *file, int newest_major,
 
 gpuops_status nvrtc_load(struct nvrtc *nvrtc, int newest_major, struct error *error)
 {
-    return toolkit_load("NVRTC", "libnvrtc", newest_major, symbols, COUNT_OF(symbols), nvrtc, error);
+    return toolkit_load("NVRTC", "libnvrtc", newest_major, symbols, COUNT_OF(symbols), nvrtc,
+                        error);
 }
 
 gpuops_status nvrtc_attach(struct nvrtc_device *device, int newest_major, struct error *error)

@@ -1,18 +1,20 @@
 /* Builds OpenCL programs from source and from binaries. */
 #include "plugin/backend/opencl_driver.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 /* Contraction is a pragma in the source. Fast math stops short of -cl-fast-relaxed-math, which
  * would let the compiler drop the tests for NaN by which stages find failures. Some compilers print
  * their warnings, hence -w. */
-static const char *options_for(const struct opencl_device *opencl, const struct recipe *recipe)
+static void write_options(const struct opencl_device *opencl, const struct recipe *recipe,
+                          char *options, size_t bytes)
 {
-#define USUAL_OPTIONS "-cl-std=CL1.2 -w"
-    if (recipe->fast_math)
-        return USUAL_OPTIONS " -cl-denorms-are-zero";
-    return opencl->rounds_division ? USUAL_OPTIONS " -cl-fp32-correctly-rounded-divide-sqrt"
-                                   : USUAL_OPTIONS;
+    const char *arithmetic = recipe->fast_math         ? " -cl-denorms-are-zero"
+                             : opencl->rounds_division ? " -cl-fp32-correctly-rounded-divide-sqrt"
+                                                       : "";
+    snprintf(options, bytes, "-cl-std=CL1.2 -w -DNVIDIA_GENERATION=%u%s", opencl->nvidia_generation,
+             arithmetic);
 }
 
 static gpuops_status read_log(const struct opencl_device *opencl, cl_program program,
@@ -42,8 +44,10 @@ static gpuops_status read_binary(const struct opencl_loader *loader, cl_program 
 static gpuops_status build(const struct opencl_device *opencl, cl_program program,
                            const struct recipe *recipe, struct bytes *binary, struct error *error)
 {
-    const cl_int result = opencl->loader.clBuildProgram(program, 1, &opencl->id,
-                                                        options_for(opencl, recipe), NULL, NULL);
+    char options[128];
+    write_options(opencl, recipe, options, sizeof options);
+    const cl_int result =
+        opencl->loader.clBuildProgram(program, 1, &opencl->id, options, NULL, NULL);
     if (result == CL_SUCCESS)
         return binary ? read_binary(&opencl->loader, program, binary, error) : GPUOPS_OK;
     struct bytes log = {0};

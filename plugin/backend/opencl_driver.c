@@ -3,6 +3,7 @@
 
 #include "plugin/base/types.h"
 
+#include <CL/cl_ext.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -93,8 +94,11 @@ static gpuops_status read_abilities(struct opencl_device *opencl, bool is_gpu, s
 
     opencl->is_nvidia = vendor == NVIDIA_VENDOR;
     opencl->rounds_division = f32 & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-    if (opencl->is_nvidia)
+    if (opencl->is_nvidia) {
         shared_bytes -= NVIDIA_OWN_SHARED_BYTES;
+        loader->clGetDeviceInfo(opencl->id, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV,
+                                sizeof opencl->nvidia_generation, &opencl->nvidia_generation, NULL);
+    }
     /* A processor is given a GPU's limits, so that it runs the tilings that GPUs run. */
     opencl->device.target = (gpuops_target){
         .size = sizeof(gpuops_target),

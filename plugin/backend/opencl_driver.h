@@ -52,6 +52,7 @@ struct opencl_device {
     cl_device_id id;
     cl_context context;
     bool is_nvidia, rounds_division;
+    unsigned nvidia_generation; /* 9 for sm_90; 0 on other devices. */
 };
 
 static inline const struct opencl_device *opencl_of(const struct device *device)

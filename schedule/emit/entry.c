@@ -56,15 +56,16 @@ gpuops_status emit_entry(struct whole *whole, const gpuops_launch *launch, int *
         *number = *known;
         return GPUOPS_OK;
     }
-    struct includer includer = {.scheduler = scheduler, .node = whole->node, .source = &source,
+    struct includer includer = {.scheduler = scheduler,
+                                .node = whole->node,
+                                .source = &source,
                                 .undefinitions.arena = scheduler->arena};
     TRY(paste_source(&includer, text_string(&own)));
-    *number = number_kernel(scheduler,
-                            &(struct kernel){.source = text_string(&source),
-                                             .threads = launch->threads,
-                                             .shared_bytes = launch->shared_bytes,
-                                             .cluster_groups = launch->cluster_groups,
-                                             .cooperative = launch->cooperative});
+    *number = number_kernel(scheduler, &(struct kernel){.source = text_string(&source),
+                                                        .threads = launch->threads,
+                                                        .shared_bytes = launch->shared_bytes,
+                                                        .cluster_groups = launch->cluster_groups,
+                                                        .cooperative = launch->cooperative});
     table_put_name(scheduler->arena, &whole->kernels, text_string(&own),
                    arena_copy(scheduler->arena, number, 1, sizeof *number));
     return GPUOPS_OK;

@@ -53,7 +53,9 @@ class Device:
         """Times the row, then checks the result of the last timed run."""
         plan = self.plan(row, tuning)
         if row.measures == "transfers":
-            return self._measure_from_host(row, judge, Plan(self.context, row.graph(), tuning, plan))
+            return self._measure_from_host(
+                row, judge, Plan(self.context, row.graph(), tuning, plan)
+            )
         with plan.runner([self._input(x) for x in row.inputs], self._outputs(plan)) as runner:
             self._poison(plan)
             runner.run()

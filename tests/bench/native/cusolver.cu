@@ -7,14 +7,16 @@
 
 namespace
 {
-template <typename T> __global__ void transpose(T *to, const T *from, unsigned n, unsigned count)
+template <typename T>
+__global__ void transpose(T *to, const T *from, unsigned rows, unsigned columns, unsigned count)
 {
-    const unsigned i = thread_index(), within = i % (n * n);
+    const unsigned i = thread_index(), within = i % (rows * columns);
     if (i < count)
-        to[i] = from[i - within + within % n * n + within / n];
+        to[i] = from[i - within + within % rows * columns + within / rows];
 }
 
-template <typename T> __global__ void list_items(T **pointers, T *first, unsigned size, unsigned count)
+template <typename T>
+__global__ void list_items(T **pointers, T *first, unsigned size, unsigned count)
 {
     if (thread_index() < count)
         pointers[thread_index()] = first + thread_index() * size;
@@ -28,11 +30,12 @@ template <typename T> struct Factorisation : Peer {
     }
     void reset(const Operands &operands) override
     {
-        transpose<<<blocks_for(count), THREADS>>>(a.data, (const T *)operands.inputs[0], n, count);
+        transpose<<<blocks_for(count), THREADS>>>(a.data, (const T *)operands.inputs[0], n, n,
+                                                  count);
     }
     void finish(const Operands &operands) override
     {
-        transpose<<<blocks_for(count), THREADS>>>((T *)operands.output, a.data, n, count);
+        transpose<<<blocks_for(count), THREADS>>>((T *)operands.output, a.data, n, n, count);
     }
 
     unsigned n, batch, count;
@@ -62,6 +65,36 @@ template <typename T, auto measure, auto factor> struct OneMatrix : Factorisatio
     cusolverDnHandle_t handle = nullptr;
 };
 
+struct Substitution : OneMatrix<float, cusolverDnSgetrf_bufferSize, cusolverDnSgetrf> {
+    explicit Substitution(const int64_t *arguments)
+        : OneMatrix(arguments), k(arguments[2]), x(n * k)
+    {
+    }
+    void reset(const Operands &operands) override
+    {
+        if (!factored) {
+            OneMatrix::reset(operands);
+            OneMatrix::run(operands);
+        }
+        factored = true;
+        transpose<<<blocks_for(n * k), THREADS>>>(x.data, (const float *)operands.inputs[1], n, k,
+                                                  n * k);
+    }
+    void run(const Operands &) override
+    {
+        CHECK(cusolverDnSgetrs(handle, CUBLAS_OP_N, n, k, a.data, n, pivots.data, x.data, n,
+                               info.data));
+    }
+    void finish(const Operands &operands) override
+    {
+        transpose<<<blocks_for(n * k), THREADS>>>((float *)operands.output, x.data, k, n, n * k);
+    }
+
+    unsigned k;
+    bool factored = false;
+    DeviceArray<float> x;
+};
+
 template <typename T, auto factor> struct Batched : Factorisation<T> {
     explicit Batched(const int64_t *arguments) : Factorisation<T>(arguments), matrices(this->batch)
     {
@@ -84,7 +117,8 @@ template <typename T, auto factor> struct Batched : Factorisation<T> {
 };
 
 struct BatchedSolve : Batched<float, cublasSgetrfBatched> {
-    explicit BatchedSolve(const int64_t *arguments) : Batched(arguments), x(batch * n), vectors(batch)
+    explicit BatchedSolve(const int64_t *arguments)
+        : Batched(arguments), x(batch * n), vectors(batch)
     {
         list_items<<<blocks_for(batch), THREADS>>>(vectors.data, x.data, n, batch);
     }
@@ -110,7 +144,7 @@ struct BatchedSolve : Batched<float, cublasSgetrfBatched> {
 };
 } // namespace
 
-/* The arguments are the order and the batch. */
+/* The arguments are the order, the batch and, to substitute, the right-hand sides. */
 static Peer *make_peer(const std::string &kind, const int64_t *arguments)
 {
     if (kind == "one f32")
@@ -121,6 +155,8 @@ static Peer *make_peer(const std::string &kind, const int64_t *arguments)
         return new Batched<float, cublasSgetrfBatched>(arguments);
     if (kind == "batch f64")
         return new Batched<double, cublasDgetrfBatched>(arguments);
+    if (kind == "substitute")
+        return new Substitution(arguments);
     if (kind == "solve")
         return new BatchedSolve(arguments);
     throw std::invalid_argument("no LU peer is called " + kind);

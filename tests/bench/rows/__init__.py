@@ -3,7 +3,16 @@
 import functools
 
 from row import Row
-from rows import algorithms, factorisations, overheads, pipelines, scans, transforms, tridiagonal, views
+from rows import (
+    algorithms,
+    factorisations,
+    overheads,
+    pipelines,
+    scans,
+    transforms,
+    tridiagonal,
+    views,
+)
 
 FULL_TOTAL = 1 << 24
 SMALL_TOTAL = 1 << 18
@@ -11,5 +20,14 @@ SMALL_TOTAL = 1 << 18
 
 @functools.cache
 def all_rows(total: int) -> dict[str, Row]:
-    modules = pipelines, transforms, views, tridiagonal, scans, factorisations, algorithms, overheads
+    modules = (
+        pipelines,
+        transforms,
+        views,
+        tridiagonal,
+        scans,
+        factorisations,
+        algorithms,
+        overheads,
+    )
     return {row.name: row for module in modules for row in module.rows(total)}

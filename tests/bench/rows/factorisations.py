@@ -107,6 +107,19 @@ def solve(n: int, batch: int, *targets: Target) -> Row:
     return Row("solve", n, inputs, nodes, residual, targets, peers[batch == 1 :])
 
 
+def substitute(n: int, k: int) -> Row:
+    """With a constant matrix, only the triangular solves run."""
+    inputs = [Input("a", "f32", (1, n, n), constant=True), Input("b", "f32", (1, n, k))]
+    nodes = [node("solve", {"a": "a", "b": "b"}, rhs="matrix")]
+    peers = [NativePeer("cuSOLVER", "cusolver", "substitute", (n, 1, k))]
+
+    def check(a: Array, b: Array) -> Judge:
+        judge = residual(a, b[..., -1])
+        return lambda y: judge(y[..., -1])
+
+    return Row("lu_solve", f"{n}x{k}", inputs, nodes, check, [UNTUNED], peers)
+
+
 def rows(total: int) -> Iterator[Row]:
     largest = math.inf if total >= FULL_TOTAL else math.isqrt(total)
     for dtype in "f32", "f64":
@@ -130,3 +143,5 @@ def rows(total: int) -> Iterator[Row]:
     yield solve(16, total // 16**2, ONE_LAUNCH, Target("peers", 6))
     yield solve(64, total // 64**2, ONE_LAUNCH, UNTUNED)
     yield solve(math.isqrt(total), 1, UNTUNED)
+    for k in 1, 512:
+        yield substitute(math.isqrt(total), k)
