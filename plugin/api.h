@@ -29,7 +29,9 @@
     X(runner_time)          \
     X(tensor_allocate)      \
     X(tensor_release)       \
-    X(tensor_copy)
+    X(tensor_copy)          \
+    X(runner_set_workspace) \
+    X(stream_capture)
 
 #define DECLARE_SLOT(name) __typeof__(*((gpuops_api *)0)->name) api_##name;
 API_SLOTS(DECLARE_SLOT)

@@ -77,8 +77,13 @@ static gpuops_status open_context(void *argument, struct error *error)
                         options.op_path ? options.op_path : secure_getenv("GPUOPS_OP_PATH"),
                         &context->registry, error));
 
+    if (options.opencl_queue && options.device)
+        return REFUSE(error, "gpuops_context_options",
+                      "give a device or an opencl_queue, not both");
     const char *device = options.device ? options.device : secure_getenv("GPUOPS_DEVICE");
-    TRY(devices_choose(device && *device ? device : "auto", &context->entry, error));
+    TRY(options.opencl_queue
+            ? opencl_entry_of_queue(options.opencl_queue, &context->entry, error)
+            : devices_choose(device && *device ? device : "auto", &context->entry, error));
     const struct backend *backend = context->entry.backend;
     return backend ? backend->open(&context->entry, &context->cache.device, error) : GPUOPS_OK;
 }
@@ -115,6 +120,25 @@ void api_context_release(gpuops_context *context)
         freelocale(context->plain_locale);
     arena_release(&context->arena);
     free(context);
+}
+
+gpuops_error *api_stream_capture(gpuops_context *context, void *stream, uint64_t *capture)
+{
+    if (!context || !capture)
+        return api_null_argument("stream_capture");
+    *capture = 0;
+    struct device *device = context->cache.device;
+    if (!device)
+        return NULL;
+    struct error error;
+    bool switched;
+    gpuops_status status = device->backend->enter(device, &switched, &error);
+    if (status == GPUOPS_OK) {
+        const struct queue queue = {.device = device, .handle = stream};
+        status = device->backend->capture(&queue, capture, &error);
+        device->backend->leave(device, switched);
+    }
+    return api_result(status, &error);
 }
 
 static void write_device(struct text *json, const struct device_entry *entry)

@@ -98,5 +98,16 @@ static gpuops_status wait_for(gpuops_runner *common, struct failure *failure, st
     return GPUOPS_OK;
 }
 
-const struct engine cpu_engine = {
-    sizeof(struct host_runner), lay_out, open_runner, close_runner, prepare, run, wait_for};
+static void set_workspace(gpuops_runner *common)
+{
+    cpu_set_workspace(((struct host_runner *)common)->cpu, common->options.workspace);
+}
+
+const struct engine cpu_engine = {sizeof(struct host_runner),
+                                  lay_out,
+                                  open_runner,
+                                  close_runner,
+                                  prepare,
+                                  run,
+                                  wait_for,
+                                  set_workspace};

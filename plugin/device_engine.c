@@ -26,8 +26,8 @@ static struct queue queue_for(struct device_runner *runner, struct queue queue, 
 static gpuops_status refuse_capture(const struct device_runner *runner, const char *doing,
                                     struct error *error)
 {
-    bool capturing;
-    TRY(backend_of(runner)->is_capturing(&runner->queue, &capturing, error));
+    uint64_t capturing;
+    TRY(backend_of(runner)->capture(&runner->queue, &capturing, error));
     if (capturing)
         return REFUSE(error, runner->common.plan->signature.typed->name,
                       "a stream that is being captured cannot %s", doing);
@@ -170,12 +170,12 @@ static gpuops_status enqueue_prepare(struct device_runner *runner, const struct 
 {
     gpuops_runner *common = &runner->common;
     const int count = common->plan->schedule->prepare.count;
-    bool capturing = false;
+    uint64_t capturing = 0;
     if (count > 0)
-        TRY(backend_of(runner)->is_capturing(&runner->queue, &capturing, error));
+        TRY(backend_of(runner)->capture(&runner->queue, &capturing, error));
     if (runner->stages_in_prepare)
         TRY(claim_pinned_memory(runner, error));
-    common->prepares_were_captured |= capturing;
+    common->prepares_were_captured |= capturing != 0;
     TRY(take_inputs(runner, call->inputs, true, error));
     return launch_steps(runner, 0, count, &common->counters.prepare_launches, error);
 }
@@ -276,10 +276,16 @@ static gpuops_status wait_for(gpuops_runner *common, struct failure *failure, st
     return on_device(common, finish, (struct call){.failure = failure}, error);
 }
 
+static void set_workspace(gpuops_runner *common)
+{
+    ((struct device_runner *)common)->workspace.buffer = common->options.workspace;
+}
+
 const struct engine device_engine = {.runner_bytes = sizeof(struct device_runner),
                                      .lay_out = device_runner_lay_out,
                                      .open = device_runner_open,
                                      .close = device_runner_close,
                                      .prepare = prepare,
                                      .run = run,
-                                     .wait = wait_for};
+                                     .wait = wait_for,
+                                     .set_workspace = set_workspace};

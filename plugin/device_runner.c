@@ -143,7 +143,10 @@ gpuops_status device_runner_open(gpuops_runner *common, struct error *error)
     struct device *device = common->plan->device;
     bool switched;
     TRY(device->backend->enter(device, &switched, error));
+    int mode = 0;
+    device->backend->swap_capture_mode(device, &mode);
     const gpuops_status status = get_resources((struct device_runner *)common, error);
+    device->backend->swap_capture_mode(device, &mode);
     device->backend->leave(device, switched);
     return status;
 }

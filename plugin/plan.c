@@ -95,8 +95,11 @@ static gpuops_status upload_tables(gpuops_plan *plan, struct error *error)
     struct device *device = plan->device;
     bool switched;
     TRY(device->backend->enter(device, &switched, error));
+    int mode = 0;
+    device->backend->swap_capture_mode(device, &mode);
     const gpuops_status status = device_buffer(device, plan->schedule->table_bytes,
                                                plan->schedule->tables, 0, &plan->tables, error);
+    device->backend->swap_capture_mode(device, &mode);
     device->backend->leave(device, switched);
     return status;
 }

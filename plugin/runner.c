@@ -14,28 +14,33 @@ static gpuops_status lay_out(void *argument, struct error *error)
     return GPUOPS_OK;
 }
 
+static gpuops_status check_workspace(const gpuops_plan *plan, void *data, const char *place,
+                                     struct error *error)
+{
+    const gpuops_tensor workspace = {.data = data, .device = plan->signature.memory};
+    if (workspace.device.type != GPUOPS_MEMORY_OPENCL && (uintptr_t)data % WORKSPACE_ALIGNMENT)
+        return REFUSE(error, place, "the workspace is not aligned to %d bytes",
+                      WORKSPACE_ALIGNMENT);
+    const int64_t bytes = (int64_t)api_plan_workspace_bytes(plan);
+    return tensor_check_data(&workspace, &(struct footprint){0, bytes, bytes, true}, plan->device,
+                             "the workspace", error);
+}
+
 static gpuops_status open_runner(gpuops_runner *runner, const gpuops_runner_options *given,
                                  struct error *error)
 {
     static const char type[] = "gpuops_runner_options";
     const gpuops_plan *plan = runner->plan;
     gpuops_runner_options *options = &runner->options;
-    const int32_t memory = plan->signature.memory.type;
     if (!plan->runnable)
         return REFUSE(error, plan->signature.typed->name,
                       "a plan for a named target, or one not compiled, only explains itself");
     TRY(read_options(options, sizeof *options, given, type, error));
-    if (options->stream && memory != GPUOPS_MEMORY_CUDA)
-        return REFUSE(error, type, "it gives a CUDA stream, and the plan is for %s",
-                      plan->device_name);
-    if (memory != GPUOPS_MEMORY_OPENCL && (uintptr_t)options->workspace % WORKSPACE_ALIGNMENT)
-        return REFUSE(error, type, "the workspace is not aligned to %d bytes", WORKSPACE_ALIGNMENT);
-
-    const int64_t bytes = (int64_t)api_plan_workspace_bytes(plan);
-    const gpuops_tensor workspace = {.data = options->workspace, .device = plan->signature.memory};
-    if (workspace.data)
-        TRY(tensor_check_data(&workspace, &(struct footprint){0, bytes, bytes, true}, plan->device,
-                              "the workspace", error));
+    if (options->stream && plan->cpu)
+        return REFUSE(error, type, "it gives a stream, and the plan is for cpu");
+    if (options->workspace)
+        TRY(check_workspace(plan, options->workspace, type, error));
+    const uint64_t bytes = api_plan_workspace_bytes(plan);
     runner->counters = (gpuops_counters){.size = sizeof runner->counters, .workspace_bytes = bytes};
     TRY(arena_guard(&runner->arena, lay_out, runner, error));
     return runner->engine->open(runner, error);
@@ -69,6 +74,23 @@ void api_runner_release(gpuops_runner *runner)
     runner->engine->close(runner);
     arena_release(&runner->arena);
     free(runner);
+}
+
+gpuops_error *api_runner_set_workspace(gpuops_runner *runner, void *workspace)
+{
+    static const char slot[] = "runner_set_workspace";
+    if (!runner || !workspace)
+        return api_null_argument(slot);
+    struct error error;
+    const gpuops_status status =
+        runner->options.workspace
+            ? check_workspace(runner->plan, workspace, slot, &error)
+            : REFUSE(&error, slot, "the runner has a workspace of its own; make one with yours");
+    if (status == GPUOPS_OK) {
+        runner->options.workspace = workspace;
+        runner->engine->set_workspace(runner);
+    }
+    return api_result(status, &error);
 }
 
 static void notice_moved_constants(gpuops_runner *runner, const gpuops_tensor *inputs)

@@ -47,6 +47,8 @@ struct engine {
     gpuops_status (*run)(gpuops_runner *runner, const gpuops_tensor *inputs,
                          const gpuops_tensor *outputs, struct error *error);
     gpuops_status (*wait)(gpuops_runner *runner, struct failure *failure, struct error *error);
+    /* `options.workspace` has changed. */
+    void (*set_workspace)(gpuops_runner *runner);
 };
 
 extern const struct engine cpu_engine, device_engine;

@@ -63,7 +63,9 @@ gpuops_status tensor_check_data(const gpuops_tensor *tensor, const struct footpr
         return GPUOPS_OK;
     const int64_t bytes = device->backend->buffer_bytes(device, tensor->data);
     if (bytes < 0)
-        return REFUSE(error, place, "its buffer is not this context's; use tensor_allocate");
+        return REFUSE(error, place,
+                      "its buffer is not this context's; use tensor_allocate, or make the "
+                      "context with your opencl_queue");
     const int64_t offset = (int64_t)tensor->byte_offset;
     if (offset < -footprint->low || offset > bytes - footprint->high)
         return REFUSE(error, place,

@@ -12,6 +12,8 @@
 struct fake_cuda fake_cuda;
 #undef cuEventElapsedTime
 CUresult cuEventElapsedTime(float *, CUevent, CUevent);
+CUresult cuStreamGetCaptureInfo_v2(CUstream, CUstreamCaptureStatus *, cuuint64_t *, CUgraph *,
+                                   const CUgraphNode **, size_t *);
 #pragma GCC visibility pop
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
@@ -23,9 +25,16 @@ static char primary;
 
 #define IN_CONTEXT(result) (depth > 0 ? (result) : CUDA_ERROR_INVALID_CONTEXT)
 
+static _Thread_local CUstreamCaptureMode capture_mode;
+
+static bool capture_forbids(void)
+{
+    return fake_cuda.capturing && capture_mode != CU_STREAM_CAPTURE_MODE_RELAXED;
+}
+
 static CUresult create(void *handle, size_t bytes)
 {
-    if (fake_cuda.capturing)
+    if (capture_forbids())
         return CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED;
     if (!bytes)
         return CUDA_ERROR_INVALID_VALUE;
@@ -78,7 +87,7 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
 CUresult cuStreamSynchronize(CUstream stream)
 {
     fake_cuda.waits++;
-    return IN_CONTEXT(fake_cuda.capturing ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : CUDA_SUCCESS);
+    return IN_CONTEXT(capture_forbids() ? CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED : CUDA_SUCCESS);
 }
 
 /* clang-format off */
@@ -128,8 +137,11 @@ CUresult cuMemsetD8Async(CUdeviceptr to, unsigned char value, size_t bytes, CUst
 
 CUresult cuStreamCreate(CUstream *stream, unsigned flags) NEED_CONTEXT(create(stream, 1))
 CUresult cuStreamDestroy(CUstream stream) NEED_CONTEXT(destroy(stream))
-CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus *status)
+CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
+                                   CUgraph *graph, const CUgraphNode **nodes, size_t *node_count)
     NEED_CONTEXT((*status = (CUstreamCaptureStatus)fake_cuda.capturing, CUDA_SUCCESS))
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode *mode)
+    SUCCEED(const CUstreamCaptureMode old = capture_mode; capture_mode = *mode; *mode = old)
 
 /* An event holds the number of steps before it, and a step takes a millisecond. */
 CUresult cuEventCreate(CUevent *event, unsigned flags) NEED_CONTEXT(create(event, sizeof(int)))

@@ -89,6 +89,28 @@ static void captured_first_run_does_not_count_as_preparing(void **state)
     job_close(job);
 }
 
+static void plans_and_runners_can_be_made_under_capture(void **state)
+{
+    uint64_t before = 1, during = 0;
+    struct job *job = open_job(0);
+    assert_ok(API->stream_capture(context, NULL, &before));
+    gpuops_plan *plan = NULL;
+    gpuops_runner *runner = NULL;
+    fake->capturing = true;
+    assert_ok(API->stream_capture(context, NULL, &during));
+    assert_ok(API->plan_create(job->graph, NULL, &plan));
+    assert_ok(API->runner_create(plan, NULL, &runner));
+    gpuops_tensor forbidden = job->inputs[0];
+    gpuops_error *error = API->tensor_allocate(context, &forbidden);
+    fake->capturing = false;
+    assert_true(!before && during);
+    /* The thread's mode is the host's again. */
+    assert_fails(error, GPUOPS_DEVICE_FAILED, "cuMemAlloc");
+    API->runner_release(runner);
+    API->plan_release(plan);
+    job_close(job);
+}
+
 static void host_tensors_are_refused_under_capture_without_spoiling_it(void **state)
 {
     struct job *job = open_job(GPUOPS_PLAN_HOST_TENSORS);
@@ -171,6 +193,7 @@ int main(void)
         cmocka_unit_test(run_is_one_launch_on_the_hosts_stream_and_nothing_else),
         cmocka_unit_test(context_is_pushed_only_when_it_is_not_current),
         cmocka_unit_test(captured_first_run_does_not_count_as_preparing),
+        cmocka_unit_test(plans_and_runners_can_be_made_under_capture),
         cmocka_unit_test(host_tensors_are_refused_under_capture_without_spoiling_it),
         cmocka_unit_test(spans_follow_the_events),
         cmocka_unit_test(kernel_may_ask_for_more_than_48_kibibytes),

@@ -13,7 +13,8 @@ struct device_entry {
     int number;                    /* Among its back end's devices. */
     bool is_gpu;
     void *handle;
-    char name[24]; /* "cuda:0" */
+    void *host_queue; /* The host's OpenCL queue on this device, if it gave one. */
+    char name[24];    /* "cuda:0" */
     char description[256];
 };
 
@@ -128,8 +129,11 @@ struct backend {
     gpuops_status (*launch)(const struct queue *queue, const struct dispatch *dispatch,
                             struct error *error);
     gpuops_status (*wait)(const struct queue *queue, struct error *error);
-    /* Whether the queue is recording work for later and not doing it. */
-    gpuops_status (*is_capturing)(const struct queue *queue, bool *capturing, struct error *error);
+    /* Not 0 if the queue is recording work for later and not doing it: each recording's own. */
+    gpuops_status (*capture)(const struct queue *queue, uint64_t *capture, struct error *error);
+    /* Called before and after work that allocates or waits, with a `mode` that starts as 0, so that
+     * a capture on one of the host's streams allows it. */
+    void (*swap_capture_mode)(struct device *device, int *mode);
 
     /* Sets the times of `span`, counted from the start of `origin`. Both steps have ended. */
     gpuops_status (*stamp_read)(struct device *device, const struct stamp *origin,
@@ -154,6 +158,9 @@ struct backend {
 };
 
 extern const struct backend cuda_backend, opencl_backend;
+
+/* The device of a host's cl_command_queue. */
+gpuops_status opencl_entry_of_queue(void *queue, struct device_entry *entry, struct error *error);
 
 /* ---- For back ends. ---- */
 

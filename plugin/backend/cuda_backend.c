@@ -46,12 +46,23 @@ static gpuops_status load_module(struct device *device, const struct recipe *rec
     return status;
 }
 
+/* `mode` is the next mode's difference from the relaxed one. */
+static void swap_capture_mode(struct device *device, int *mode)
+{
+    CUstreamCaptureMode swapped = *mode ^ CU_STREAM_CAPTURE_MODE_RELAXED;
+    driver_of(device)->cuThreadExchangeStreamCaptureMode(&swapped);
+    *mode = (int)swapped ^ CU_STREAM_CAPTURE_MODE_RELAXED;
+}
+
 static gpuops_status load(struct device *device, const struct recipe *recipe,
                           const struct bytes *cubin, void **program, struct error *error)
 {
     bool switched;
     TRY(cuda_enter(device, &switched, error));
+    int mode = 0;
+    swap_capture_mode(device, &mode);
     const gpuops_status status = load_module(device, recipe, cubin, program, error);
+    swap_capture_mode(device, &mode);
     cuda_leave(device, switched);
     return status;
 }
@@ -243,11 +254,13 @@ static gpuops_status wait_for(const struct queue *queue, struct error *error)
     return GPUOPS_OK;
 }
 
-static gpuops_status is_capturing(const struct queue *queue, bool *capturing, struct error *error)
+static gpuops_status read_capture(const struct queue *queue, uint64_t *capture, struct error *error)
 {
     CUstreamCaptureStatus status;
-    TRY_CUDA(driver_of(queue->device), cuStreamIsCapturing, queue->handle, &status);
-    *capturing = status != CU_STREAM_CAPTURE_STATUS_NONE;
+    cuuint64_t number = 0;
+    TRY_CUDA(driver_of(queue->device), cuStreamGetCaptureInfo_v2, queue->handle, &status, &number,
+             NULL, NULL, NULL);
+    *capture = status == CU_STREAM_CAPTURE_STATUS_NONE ? 0 : number + 1;
     return GPUOPS_OK;
 }
 
@@ -294,7 +307,8 @@ const struct backend cuda_backend = {
     .fill = fill,
     .launch = launch,
     .wait = wait_for,
-    .is_capturing = is_capturing,
+    .capture = read_capture,
+    .swap_capture_mode = swap_capture_mode,
     .stamp_read = stamp_read,
     .stamp_release = stamp_release,
     .side_open = side_open,

@@ -6,43 +6,50 @@
 
 #include <cuda.h>
 
+/* CUDA 13's header has only a later version, which drivers before 12.3 lack. */
+#if CUDA_VERSION >= 13000
+CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus *status, cuuint64_t *id,
+                                   CUgraph *graph, const CUgraphNode **nodes, size_t *node_count);
+#endif
+
 /* Each has the suffix of the version that every CUDA 12 and 13 driver exports. */
-#define DRIVER_FUNCTIONS(X)             \
-    X(cuInit, "")                       \
-    X(cuDriverGetVersion, "")           \
-    X(cuGetErrorString, "")             \
-    X(cuDeviceGetCount, "")             \
-    X(cuDeviceGet, "")                  \
-    X(cuDeviceGetName, "")              \
-    X(cuDeviceGetAttribute, "")         \
-    X(cuDevicePrimaryCtxRetain, "")     \
-    X(cuDevicePrimaryCtxRelease, "_v2") \
-    X(cuCtxGetCurrent, "")              \
-    X(cuCtxPushCurrent, "_v2")          \
-    X(cuCtxPopCurrent, "_v2")           \
-    X(cuModuleLoadData, "")             \
-    X(cuModuleUnload, "")               \
-    X(cuModuleGetFunction, "")          \
-    X(cuFuncSetAttribute, "")           \
-    X(cuMemAlloc, "_v2")                \
-    X(cuMemFree, "_v2")                 \
-    X(cuMemHostAlloc, "")               \
-    X(cuMemFreeHost, "")                \
-    X(cuMemcpyHtoDAsync, "_v2")         \
-    X(cuMemcpyDtoHAsync, "_v2")         \
-    X(cuMemcpyDtoDAsync, "_v2")         \
-    X(cuMemsetD8Async, "")              \
-    X(cuLaunchKernelEx, "")             \
-    X(cuCtxGetStreamPriorityRange, "")  \
-    X(cuStreamCreate, "")               \
-    X(cuStreamCreateWithPriority, "")   \
-    X(cuStreamWaitEvent, "")            \
-    X(cuStreamDestroy, "_v2")           \
-    X(cuStreamSynchronize, "")          \
-    X(cuStreamIsCapturing, "")          \
-    X(cuEventCreate, "")                \
-    X(cuEventDestroy, "_v2")            \
-    X(cuEventRecord, "")                \
+#define DRIVER_FUNCTIONS(X)                  \
+    X(cuInit, "")                            \
+    X(cuDriverGetVersion, "")                \
+    X(cuGetErrorString, "")                  \
+    X(cuDeviceGetCount, "")                  \
+    X(cuDeviceGet, "")                       \
+    X(cuDeviceGetName, "")                   \
+    X(cuDeviceGetAttribute, "")              \
+    X(cuDevicePrimaryCtxRetain, "")          \
+    X(cuDevicePrimaryCtxRelease, "_v2")      \
+    X(cuCtxGetCurrent, "")                   \
+    X(cuCtxPushCurrent, "_v2")               \
+    X(cuCtxPopCurrent, "_v2")                \
+    X(cuModuleLoadData, "")                  \
+    X(cuModuleUnload, "")                    \
+    X(cuModuleGetFunction, "")               \
+    X(cuFuncSetAttribute, "")                \
+    X(cuMemAlloc, "_v2")                     \
+    X(cuMemFree, "_v2")                      \
+    X(cuMemHostAlloc, "")                    \
+    X(cuMemFreeHost, "")                     \
+    X(cuMemcpyHtoDAsync, "_v2")              \
+    X(cuMemcpyDtoHAsync, "_v2")              \
+    X(cuMemcpyDtoDAsync, "_v2")              \
+    X(cuMemsetD8Async, "")                   \
+    X(cuLaunchKernelEx, "")                  \
+    X(cuCtxGetStreamPriorityRange, "")       \
+    X(cuStreamCreate, "")                    \
+    X(cuStreamCreateWithPriority, "")        \
+    X(cuStreamWaitEvent, "")                 \
+    X(cuStreamDestroy, "_v2")                \
+    X(cuStreamSynchronize, "")               \
+    X(cuStreamGetCaptureInfo_v2, "")         \
+    X(cuThreadExchangeStreamCaptureMode, "") \
+    X(cuEventCreate, "")                     \
+    X(cuEventDestroy, "_v2")                 \
+    X(cuEventRecord, "")                     \
     X(cuEventElapsedTime, "")
 
 struct cuda_driver {

@@ -75,8 +75,19 @@ static void kernel_release(struct device *device, void *kernel)
 
 static gpuops_status queue_open(struct queue *queue, void *stream, struct error *error)
 {
-    (void)stream;
     const struct opencl_device *opencl = opencl_of(queue->device);
+    cl_command_queue given = stream ? stream : opencl->host_queue;
+    if (given) {
+        struct queue_facts facts;
+        TRY(opencl_read_queue(&opencl->loader, given, &facts, error));
+        if (facts.context != opencl->context || facts.id != opencl->id)
+            return REFUSE(error, "gpuops_runner_options",
+                          "the queue is of another OpenCL context or device; make the context "
+                          "with an opencl_queue like it");
+        TRY_OPENCL(&opencl->loader, clRetainCommandQueue, given);
+        queue->handle = given;
+        return GPUOPS_OK;
+    }
     TRY_OPENCL_CREATE(queue->handle, &opencl->loader, clCreateCommandQueue, opencl->context,
                       opencl->id, CL_QUEUE_PROFILING_ENABLE);
     return GPUOPS_OK;
@@ -164,11 +175,16 @@ static gpuops_status wait_for(const struct queue *queue, struct error *error)
     return GPUOPS_OK;
 }
 
-static gpuops_status is_capturing(const struct queue *queue, bool *capturing, struct error *error)
+static gpuops_status read_capture(const struct queue *queue, uint64_t *capture, struct error *error)
 {
     (void)queue, (void)error;
-    *capturing = false;
+    *capture = 0;
     return GPUOPS_OK;
+}
+
+static void swap_capture_mode(struct device *device, int *mode)
+{
+    (void)device, (void)mode;
 }
 
 const struct backend opencl_backend = {
@@ -195,7 +211,8 @@ const struct backend opencl_backend = {
     .fill = fill,
     .launch = launch,
     .wait = wait_for,
-    .is_capturing = is_capturing,
+    .capture = read_capture,
+    .swap_capture_mode = swap_capture_mode,
     .stamp_read = stamp_read,
     .stamp_release = stamp_release,
 };

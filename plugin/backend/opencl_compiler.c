@@ -29,15 +29,21 @@ static gpuops_status read_log(const struct opencl_device *opencl, cl_program pro
     return GPUOPS_OK;
 }
 
+/* A host's context may have other devices, for which the program has not been built. */
 static gpuops_status read_binary(const struct opencl_loader *loader, cl_program program,
                                  struct bytes *binary, struct error *error)
 {
-    size_t count = 0;
-    TRY_OPENCL(loader, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof count, &count,
+    size_t counts[MAX_DEVICES] = {0};
+    char *binaries[MAX_DEVICES] = {0};
+    TRY_OPENCL(loader, clGetProgramInfo, program, CL_PROGRAM_BINARY_SIZES, sizeof counts, counts,
                NULL);
-    TRY(bytes_allocate(binary, count, error));
-    TRY_OPENCL(loader, clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof binary->data,
-               &binary->data, NULL);
+    int built = 0;
+    while (built < MAX_DEVICES - 1 && !counts[built])
+        built++;
+    TRY(bytes_allocate(binary, counts[built], error));
+    binaries[built] = binary->data;
+    TRY_OPENCL(loader, clGetProgramInfo, program, CL_PROGRAM_BINARIES, sizeof binaries, binaries,
+               NULL);
     return GPUOPS_OK;
 }
 

@@ -25,6 +25,8 @@ gpuops_status opencl_check(cl_int result, const char *function, struct error *er
     if (result == CL_MEM_OBJECT_ALLOCATION_FAILURE || result == CL_OUT_OF_HOST_MEMORY ||
         result == CL_INVALID_BUFFER_SIZE)
         return FAIL(error, GPUOPS_OUT_OF_MEMORY, NULL, "OpenCL is out of memory in %s", function);
+    if (result == CL_PROFILING_INFO_NOT_AVAILABLE)
+        return REFUSE(error, NULL, "to be timed, a queue needs CL_QUEUE_PROFILING_ENABLE");
     return FAIL(error, GPUOPS_DEVICE_FAILED, NULL, "%s failed with OpenCL error %d", function,
                 result);
 }
@@ -75,6 +77,63 @@ gpuops_status opencl_list(struct device_list *list, struct error *error)
         for (int d = 0; d < least(count, MAX_DEVICES); d++)
             add_device(&loader, platforms[p], ids[d], list, error);
     }
+    return GPUOPS_OK;
+}
+
+#define TRY_QUEUE_INFO(loader, queue, name, value) \
+    TRY_OPENCL(loader, clGetCommandQueueInfo, queue, name, sizeof(value), &(value), NULL)
+
+gpuops_status opencl_read_queue(const struct opencl_loader *loader, cl_command_queue queue,
+                                struct queue_facts *facts, struct error *error)
+{
+    cl_command_queue_properties properties;
+    TRY_QUEUE_INFO(loader, queue, CL_QUEUE_CONTEXT, facts->context);
+    TRY_QUEUE_INFO(loader, queue, CL_QUEUE_DEVICE, facts->id);
+    TRY_QUEUE_INFO(loader, queue, CL_QUEUE_PROPERTIES, properties);
+    if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        return REFUSE(error, NULL, "the OpenCL queue is out of order; give one that is in order");
+    return GPUOPS_OK;
+}
+
+gpuops_status opencl_entry_of_queue(void *queue, struct device_entry *entry, struct error *error)
+{
+    struct opencl_loader loader;
+    struct queue_facts facts;
+    struct device_list list = {0};
+    TRY(load_loader(&loader, error));
+    TRY(opencl_read_queue(&loader, queue, &facts, error));
+    TRY(opencl_list(&list, error));
+    for (int i = 0; i < list.count; i++) {
+        if (list.entries[i].handle != facts.id)
+            continue;
+        *entry = list.entries[i];
+        entry->host_queue = queue;
+        return GPUOPS_OK;
+    }
+    return REFUSE(error, NULL,
+                  "the OpenCL queue is on a sub-device, or on a device with no compiler");
+}
+
+static gpuops_status create_context(struct opencl_device *opencl, struct error *error)
+{
+    cl_platform_id platform;
+    TRY_DEVICE_INFO(&opencl->loader, opencl->id, CL_DEVICE_PLATFORM, platform);
+    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
+                                                (cl_context_properties)platform, 0};
+    TRY_OPENCL_CREATE(opencl->context, &opencl->loader, clCreateContext, properties, 1, &opencl->id,
+                      NULL, NULL);
+    return GPUOPS_OK;
+}
+
+static gpuops_status share_context(struct opencl_device *opencl, cl_command_queue queue,
+                                   struct error *error)
+{
+    struct queue_facts facts;
+    TRY(opencl_read_queue(&opencl->loader, queue, &facts, error));
+    TRY_OPENCL(&opencl->loader, clRetainContext, facts.context);
+    opencl->context = facts.context;
+    TRY_OPENCL(&opencl->loader, clRetainCommandQueue, queue);
+    opencl->host_queue = queue;
     return GPUOPS_OK;
 }
 
@@ -134,13 +193,8 @@ gpuops_status opencl_open(const struct device_entry *entry, struct device **open
     TRY(load_loader(&opencl->loader, error));
     TRY(read_abilities(opencl, entry->is_gpu, error));
     TRY(name_compiler(opencl, entry->description, error));
-
-    cl_platform_id platform;
-    TRY_DEVICE_INFO(loader, opencl->id, CL_DEVICE_PLATFORM, platform);
-    const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM,
-                                                (cl_context_properties)platform, 0};
-    TRY_OPENCL_CREATE(opencl->context, loader, clCreateContext, properties, 1, &opencl->id, NULL,
-                      NULL);
+    TRY(entry->host_queue ? share_context(opencl, entry->host_queue, error)
+                          : create_context(opencl, error));
     TRY_OPENCL_CREATE(device->queue, loader, clCreateCommandQueue, opencl->context, opencl->id, 0);
     return GPUOPS_OK;
 }
@@ -150,6 +204,8 @@ void opencl_close(struct device *device)
     const struct opencl_device *opencl = opencl_of(device);
     if (device->queue)
         opencl->loader.clReleaseCommandQueue(device->queue);
+    if (opencl->host_queue)
+        opencl->loader.clReleaseCommandQueue(opencl->host_queue);
     if (opencl->context)
         opencl->loader.clReleaseContext(opencl->context);
     free(device);

@@ -13,7 +13,10 @@
     X(clGetDeviceIDs)            \
     X(clGetDeviceInfo)           \
     X(clCreateContext)           \
+    X(clRetainContext)           \
     X(clReleaseContext)          \
+    X(clGetCommandQueueInfo)     \
+    X(clRetainCommandQueue)      \
     X(clCreateCommandQueue)      \
     X(clReleaseCommandQueue)     \
     X(clCreateProgramWithSource) \
@@ -51,6 +54,7 @@ struct opencl_device {
     struct opencl_loader loader;
     cl_device_id id;
     cl_context context;
+    cl_command_queue host_queue; /* Or NULL. */
     bool is_nvidia, rounds_division;
     unsigned nvidia_generation; /* 9 for sm_90; 0 on other devices. */
 };
@@ -78,6 +82,14 @@ gpuops_status opencl_check(cl_int result, const char *function, struct error *er
         TRY(opencl_check(outcome, #function, error));         \
     } while (0)
 
+struct queue_facts {
+    cl_context context;
+    cl_device_id id;
+};
+
+/* Refuses a queue that is out of order. */
+gpuops_status opencl_read_queue(const struct opencl_loader *loader, cl_command_queue queue,
+                                struct queue_facts *facts, struct error *error);
 gpuops_status opencl_list(struct device_list *list, struct error *error);
 gpuops_status opencl_open(const struct device_entry *entry, struct device **opened,
                           struct error *error);

@@ -16,6 +16,7 @@ int64_t cpu_plan_workspace_bytes(const struct cpu_plan *plan);
 gpuops_status cpu_runner_create(const struct cpu_plan *plan, void *workspace,
                                 struct cpu_runner **runner, struct error *error);
 void cpu_runner_release(struct cpu_runner *runner);
+void cpu_set_workspace(struct cpu_runner *runner, void *workspace);
 
 struct cpu_call {
     void *const *inputs, *const *outputs; /* The address of element 0 of each terminal. */

@@ -100,6 +100,11 @@ void cpu_runner_release(struct cpu_runner *runner)
     free(runner);
 }
 
+void cpu_set_workspace(struct cpu_runner *runner, void *workspace)
+{
+    runner->workspace = workspace;
+}
+
 static void run_task(void *argument, int64_t task, int worker)
 {
     struct job *job = argument;

@@ -58,8 +58,8 @@ typedef struct gpuops_memory {
 } gpuops_memory;
 
 typedef struct gpuops_element {
-    uint8_t code; /* GPUOPS_CODE_... */
-    uint8_t bits; /* Of the whole element: 64 for c64, 8 for bool. */
+    uint8_t code;   /* GPUOPS_CODE_... */
+    uint8_t bits;   /* Of the whole element: 64 for c64, 8 for bool. */
     uint16_t lanes; /* 1 */
 } gpuops_element;
 
@@ -110,13 +110,16 @@ typedef struct gpuops_context_options {
     /* Where compiled kernels are kept; "" for nowhere. NULL: $GPUOPS_CACHE_DIR, or else gpuops/ in
      * the user's cache folder. */
     const char *cache_directory;
+    /* The host's cl_command_queue, which must be in order. The context then has that queue's device
+     * and OpenCL context, takes the host's buffers, and retains both. `device` must be NULL. */
+    void *opencl_queue;
 } gpuops_context_options;
 
 enum {
     GPUOPS_PLAN_NO_FUSE = 1,      /* A launch for each node. */
     GPUOPS_PLAN_HOST_TENSORS = 2, /* Tensors without a binding are on the host, not the device. */
-    GPUOPS_PLAN_REFERENCE = 4,    /* Run on `cpu` with every f32 and c64 result widened to 64 bits. */
-    GPUOPS_PLAN_NO_COMPILE = 8,   /* Stop after writing the source: the plan only explains itself. */
+    GPUOPS_PLAN_REFERENCE = 4,  /* Run on `cpu` with every f32 and c64 result widened to 64 bits. */
+    GPUOPS_PLAN_NO_COMPILE = 8, /* Stop after writing the source: the plan only explains itself. */
 };
 
 typedef struct gpuops_plan_options {
@@ -140,7 +143,9 @@ typedef struct gpuops_plan_options {
 
 typedef struct gpuops_runner_options {
     size_t size;
-    /* A CUstream or cudaStream_t of the device's primary context; NULL is the default stream. */
+    /* CUDA: a CUstream or cudaStream_t of the device's primary context; NULL is the default stream.
+     * OpenCL: an in-order cl_command_queue of the context's device and OpenCL context; NULL is the
+     * context's `opencl_queue`, or else a queue of the runner's own. */
     void *stream;
     /* Device memory of `plan_workspace_bytes`, aligned to 256, that the runner may overwrite during
      * any run. NULL: the runner allocates it. */
@@ -260,6 +265,13 @@ typedef struct gpuops_api {
      * waits. It is not ordered after runs: wait for those first. */
     gpuops_error *(*tensor_copy)(gpuops_context *context, const gpuops_tensor *to,
                                  const gpuops_tensor *from);
+
+    /* Gives other memory to the later runs of a runner that was made with the host's `workspace`.
+     * Nothing in a workspace lasts from one run to the next. */
+    gpuops_error *(*runner_set_workspace)(gpuops_runner *runner, void *workspace);
+    /* The number that CUDA gave to the capture that `stream` is in, or 0 if it is in none. Plans
+     * and runners can be made during a capture, but not released. */
+    gpuops_error *(*stream_capture)(gpuops_context *context, void *stream, uint64_t *capture);
 } gpuops_api;
 
 /* The one exported symbol. NULL unless the library has this major version and at least this minor
