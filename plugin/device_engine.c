@@ -103,59 +103,95 @@ static gpuops_status take_inputs(struct device_runner *runner, const gpuops_tens
     return GPUOPS_OK;
 }
 
+static struct address address_of(const struct step *step, int argument)
+{
+    return (struct address){step->bindings[argument]->buffer, step->numbers[argument], false};
+}
+
 static gpuops_status enqueue_step(struct device_runner *runner, const struct step *step,
                                   struct error *error)
 {
     const struct backend *backend = backend_of(runner);
     const struct launch *launch = step->launch;
-    if (!launch_does_work(launch))
+    if (launch->kind == LAUNCH_MARK || launch->kind == LAUNCH_WAIT)
         return (launch->kind == LAUNCH_MARK ? backend->mark_set : backend->mark_await)(
             queue_of(runner, launch), runner->marks[launch->mark], error);
-    for (int i = 0; i < launch->arguments.count; i++)
-        step->numbers[i] = launch->arguments.items[i].number + step->bindings[i]->offset;
     const struct queue queue =
         queue_for(runner, *queue_of(runner, launch), launch->name, GPUOPS_SPAN_LAUNCH);
     if (launch->kind == LAUNCH_KERNEL)
         return backend->launch(&queue, &step->dispatch, error);
-    struct address matrices[3];
-    for (int i = 0; i < COUNT_OF(matrices); i++)
-        matrices[i] = (struct address){step->bindings[i]->buffer, step->numbers[i], false};
+    if (launch->kind == LAUNCH_COPY)
+        return backend->copy(&queue, address_of(step, 0), address_of(step, 1), launch->bytes, error);
+    const struct address matrices[] = {address_of(step, 0), address_of(step, 1),
+                                       address_of(step, 2)};
     return backend->gemm(&queue, launch->gemm, matrices, error);
 }
 
-/* The body has been enqueued once. In a timed run, one span stands for the rest. */
+static gpuops_status launch_steps(struct device_runner *runner, const struct step *first, int count,
+                                  uint64_t *launches, struct error *error);
+
+static gpuops_status fetch_count(struct device_runner *runner, const struct queue *queue,
+                                 const struct step *step, struct error *error)
+{
+    const struct address host = {.buffer = runner->remaining.pinned.data, .on_host = true};
+    return backend_of(runner)->copy(queue, host, address_of(step, 0), sizeof(int32_t), error);
+}
+
 static gpuops_status repeat_until_done(struct device_runner *runner, const struct step *step,
                                        uint64_t *launches, struct error *error)
 {
-    const struct backend *backend = backend_of(runner);
     const struct launch *launch = step->launch;
-    int32_t *remaining = (int32_t *)runner->remaining.pinned.data;
-    const struct address host = {.buffer = remaining, .on_host = true};
-    const struct address count = {step->bindings[0]->buffer,
-                                  step->bindings[0]->offset + launch->arguments.items[0].number,
-                                  false};
-    int made = launch->body;
+    int made = 1;
     do {
-        for (; made < launch->times * launch->body; made++, ++*launches)
-            TRY(backend->launch(&runner->queue, &step[made % launch->body - launch->body].dispatch,
-                                error));
-        TRY(backend->copy(&runner->queue, host, count, sizeof *remaining, error));
-        TRY(backend->wait(&runner->queue, error));
+        for (; made < launch->times; made++)
+            TRY(launch_steps(runner, step - launch->body, launch->body, launches, error));
+        TRY(fetch_count(runner, &runner->queue, step, error));
+        TRY(backend_of(runner)->wait(&runner->queue, error));
         made = 0;
-    } while (*remaining);
-    if (!runner->common.timing)
-        return GPUOPS_OK;
-    const struct queue timed = queue_for(runner, runner->queue, launch->name, GPUOPS_SPAN_LAUNCH);
-    return backend->copy(&timed, host, count, sizeof *remaining, error);
+    } while (*(int32_t *)runner->remaining.pinned.data);
+    return GPUOPS_OK;
 }
 
-static gpuops_status launch_steps(struct device_runner *runner, int first, int end,
+static gpuops_status make_later_steps(struct device_runner *runner, const struct step *step,
+                                      uint64_t *launches, struct error *error)
+{
+    const struct launch *launch = step->launch;
+    int64_t *number = &runner->loop_steps[launch->loop->depth];
+    gpuops_status status = GPUOPS_OK;
+    for (*number = 1; *number < launch->loop->times && status == GPUOPS_OK; ++*number)
+        status = launch_steps(runner, step - launch->body, launch->body, launches, error);
+    *number = 0;
+    return status;
+}
+
+/* The body has been enqueued once. In a timed run one span stands for the rest, and a small copy
+ * ends it. */
+static gpuops_status repeat_body(struct device_runner *runner, const struct step *step,
+                                 uint64_t *launches, struct error *error)
+{
+    const bool timing = runner->common.timing;
+    runner->common.timing = false;
+    const gpuops_status status =
+        (step->launch->loop ? make_later_steps : repeat_until_done)(runner, step, launches, error);
+    runner->common.timing = timing;
+    if (status != GPUOPS_OK || !timing)
+        return status;
+    const struct queue timed =
+        queue_for(runner, runner->queue, step->launch->name, GPUOPS_SPAN_LAUNCH);
+    return fetch_count(runner, &timed, step, error);
+}
+
+static gpuops_status launch_steps(struct device_runner *runner, const struct step *first, int count,
                                   uint64_t *launches, struct error *error)
 {
-    for (const struct step *step = runner->steps + first; step < runner->steps + end; step++) {
-        TRY(step->launch->kind == LAUNCH_UNTIL ? repeat_until_done(runner, step, launches, error)
-                                               : enqueue_step(runner, step, error));
-        *launches += launch_does_work(step->launch);
+    for (const struct step *step = first; step < first + count; step++) {
+        const struct launch *launch = step->launch;
+        rotate_arguments(runner, step);
+        for (int i = 0; i < launch->arguments.count; i++)
+            step->numbers[i] = launch->arguments.items[i].number + step->bindings[i]->offset;
+        TRY(launch_repeats(launch) ? repeat_body(runner, step, launches, error)
+                                   : enqueue_step(runner, step, error));
+        *launches += launch_does_work(launch);
     }
     return GPUOPS_OK;
 }
@@ -177,7 +213,7 @@ static gpuops_status enqueue_prepare(struct device_runner *runner, const struct 
         TRY(claim_pinned_memory(runner, error));
     common->prepares_were_captured |= capturing != 0;
     TRY(take_inputs(runner, call->inputs, true, error));
-    return launch_steps(runner, 0, count, &common->counters.prepare_launches, error);
+    return launch_steps(runner, runner->steps, count, &common->counters.prepare_launches, error);
 }
 
 static gpuops_status enqueue_run(struct device_runner *runner, const struct call *call,
@@ -192,7 +228,7 @@ static gpuops_status enqueue_run(struct device_runner *runner, const struct call
     TRY(take_inputs(runner, call->inputs, false, error));
     for (int i = plan->input_count; i < plan->slot_count; i++)
         bind(&runner->tensors[i], &plan->slots[i], &call->outputs[i - plan->input_count]);
-    TRY(launch_steps(runner, plan->schedule->prepare.count, runner->step_count,
+    TRY(launch_steps(runner, runner->steps + plan->schedule->prepare.count, plan->schedule->run.count,
                      &common->counters.launches, error));
     for (int i = plan->input_count; runner->stages_in_run && i < plan->slot_count; i++) {
         if (!plan->slots[i].staged)
@@ -211,8 +247,8 @@ static gpuops_status read_spans(struct device_runner *runner, struct error *erro
         TRY(backend_of(runner)->stamp_read(runner->queue.device, runner->stamps, &runner->stamps[i],
                                            &spans[i], error));
         /* A repeat is stamped only at its end. */
-        for (int j = 0; runner->common.plan->schedule->waits && j < runner->step_count; j++)
-            if (runner->steps[j].launch->kind == LAUNCH_UNTIL &&
+        for (int j = 0; runner->common.plan->schedule->repeats && j < runner->step_count; j++)
+            if (launch_repeats(runner->steps[j].launch) &&
                 runner->steps[j].launch->name == spans[i].name)
                 spans[i].start_microseconds = spans[i - 1].end_microseconds;
     }

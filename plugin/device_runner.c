@@ -19,6 +19,27 @@ static const struct binding *binding_of(const struct device_runner *runner,
     return storages[argument->storage];
 }
 
+void rotate_arguments(const struct device_runner *runner, const struct step *step)
+{
+    for (int i = 0; i < step->launch->arguments.count; i++) {
+        const struct argument *argument = &step->launch->arguments.items[i];
+        if (!argument->rotation)
+            continue;
+        int64_t offset = 0;
+        while (argument->rotation) {
+            const struct rotation *rotation = argument->rotation;
+            const int64_t number = runner->loop_steps[rotation->loop->depth] - rotation->lag;
+            const bool in_result = rotation->stride || (rotation->loop->times - number) % 2;
+            argument = number < 0  ? &rotation->start
+                       : in_result ? &rotation->result
+                                   : &rotation->spare;
+            offset += argument->number + number * rotation->stride;
+        }
+        step->rotated[i] = *binding_of(runner, argument);
+        step->rotated[i].offset += offset;
+    }
+}
+
 static void add_parameter(struct dispatch *dispatch, const void *value, size_t bytes)
 {
     dispatch->parameters[dispatch->parameter_count] = (void *)value;
@@ -42,10 +63,12 @@ static struct step lay_out_step(struct device_runner *runner, const struct launc
                                      .parameters = NEW_ARRAY(arena, void *, 2 * count),
                                      .parameter_bytes = NEW_ARRAY(arena, size_t, 2 * count)},
                         .bindings = NEW_ARRAY(arena, const struct binding *, count),
+                        .rotated = NEW_ARRAY(arena, struct binding, count),
                         .numbers = NEW_ARRAY(arena, int64_t, count)};
     for (int i = 0; i < count; i++) {
         const struct argument *argument = &launch->arguments.items[i];
-        const struct binding *binding = step.bindings[i] = binding_of(runner, argument);
+        const struct binding *binding = step.bindings[i] =
+            argument->rotation ? &step.rotated[i] : binding_of(runner, argument);
         if (argument->kind == ARGUMENT_BUFFER)
             add_parameter(&step.dispatch, &binding->buffer, sizeof binding->buffer);
         if (argument->kind == ARGUMENT_SCALAR)
@@ -100,7 +123,7 @@ static gpuops_status get_memory(struct device_runner *runner, struct error *erro
     TRY(device_buffer(device, status_bytes(schedule), NULL, UINT8_MAX, &runner->status.buffer,
                       error));
     TRY(pin(device, status_bytes(schedule), &runner->status, error));
-    TRY(pin(device, schedule->waits ? sizeof(int32_t) : 0, &runner->remaining, error));
+    TRY(pin(device, schedule->repeats ? sizeof(int32_t) : 0, &runner->remaining, error));
     for (int i = 0; i < plan->slot_count; i++) {
         if (!plan->slots[i].staged)
             continue;

@@ -18,6 +18,7 @@ struct step {
     const struct launch *launch;
     struct dispatch dispatch;
     const struct binding **bindings; /* For each argument; a number's is all zeros. */
+    struct binding *rotated;         /* For each argument: its binding, if it has a rotation. */
     int64_t *numbers;                /* For each argument: its number plus its binding's offset. */
 };
 
@@ -33,6 +34,7 @@ struct device_runner {
     int step_count, stamp_count;
     struct step *steps; /* The prepare steps come first. */
     struct stamp *stamps;
+    int64_t loop_steps[LOOP_MAX_DEPTH]; /* Of the loops that are being enqueued; else 0. */
     bool stages_in_prepare, stages_in_run;
     bool pinned_in_use; /* Copies that were enqueued may not have ended. */
 };
@@ -47,6 +49,8 @@ static inline struct queue *queue_of(struct device_runner *runner, const struct 
     return launch->queue ? &runner->sides[launch->queue - 1] : &runner->queue;
 }
 
+/* Points the arguments that have rotations to where they are in the present steps. */
+void rotate_arguments(const struct device_runner *runner, const struct step *step);
 void device_runner_lay_out(gpuops_runner *common);
 gpuops_status device_runner_open(gpuops_runner *common, struct error *error);
 void device_runner_close(gpuops_runner *common);

@@ -3,7 +3,6 @@
 #include "schedule/groups.h"
 
 enum {
-    CHEAP_COST = 12, /* Instructions that cost less than loading their result. */
     MAX_READS = 160,
     MAX_LOADS = 24,
     MAX_NODE_LOADS = 40, /* Of all a node's inputs together: each may be a kernel's parameter. */

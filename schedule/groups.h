@@ -9,6 +9,7 @@
 #include "schedule/schedule.h"
 
 enum { WARP_THREADS = 32, VECTOR_BYTES = 16, SECTOR_BYTES = 32, LINE_BYTES = 128 };
+enum { MULTIPROCESSOR_REGISTERS = 65536, THREAD_REGISTERS = 255 };
 enum { FIRST_WITH_CLUSTERS = 90 }; /* An architecture. */
 
 /* What the passes know of a value. */
@@ -94,6 +95,7 @@ struct tiling {
     int lanes, rows, teams; /* See tile.cl. */
     bool across;
     int resident;  /* Groups that must fit a multiprocessor's registers. */
+    int registers; /* That its stages need of a thread. */
     int store_run; /* The layout of stores that no stage decides. */
     /* The row that comes at each place in the order of launch, if that is not the row's number. */
     const struct index *row_order;
@@ -108,6 +110,7 @@ struct group {
     LIST(struct task *) dependents; /* Tasks of other groups that load what this one stores. */
     struct tiling tiling;
     int visit, step;
+    const struct scheduler *scheduler; /* Once it is ordered. */
     /* If not NULL, the tasks are a whole node and a store for each of its outputs. */
     struct whole *whole;
 };
@@ -127,6 +130,8 @@ struct whole {
     LIST(struct launch) launches[2]; /* Of a run, and of the prepare steps. */
     uint32_t queues[2];              /* A bit for each side queue that has started. */
     struct table kernels;            /* From a kernel's own lines to its number. */
+    struct scheduler *body; /* A loop's. */
+    int64_t *spares; /* For each carried tensor, an offset in the scratch. */
 };
 
 struct scheduler {
@@ -146,6 +151,7 @@ struct scheduler {
     struct text draft;           /* The source of the latest kernel, which may not be new. */
     struct text tables;
     struct table table_offsets; /* By content. */
+    const struct group *looping; /* In a body: the one kernel, if that makes all the steps. */
 };
 
 static inline int64_t held_slots(int64_t length, int lanes, gpuops_layout layout)
@@ -159,6 +165,11 @@ static inline int64_t held_slots(int64_t length, int lanes, gpuops_layout layout
 static inline bool layouts_agree(gpuops_layout a, gpuops_layout b, int lanes)
 {
     return a.segment == b.segment && (a.run == b.run || (lanes == 1 && !a.segment));
+}
+
+static inline int group_threads(const struct tiling *tiling)
+{
+    return tiling->lanes * tiling->rows * tiling->teams;
 }
 
 static inline int64_t power_of_two_above(int64_t x)
@@ -248,7 +259,25 @@ bool address_is_across(const struct index *address);
 /* The bytes that a group moves, counting each tensor once. */
 int64_t group_bytes(const struct group *group);
 
+/* ---- carry.c: for the body of a loop. ---- */
+
+const struct group *find_looping_group(struct scheduler *scheduler);
+/* If the value is carried, the group's store of what replaces it. */
+const struct task *state_store(const struct scheduler *scheduler, const struct group *group,
+                               const struct value *value);
+/* Where in its own row of that store a load of the state reads; NULL if it may read elsewhere. */
+const struct index *state_position(struct scheduler *scheduler, const struct task *store,
+                                   const struct read *load);
+
 /* ---- The passes, in order. ---- */
+
+/* schedule.c: all up to `assign_buffers`, and the rest. */
+gpuops_status plan_groups(struct scheduler *scheduler);
+gpuops_status emit_groups(struct scheduler *scheduler);
+/* loop.c: the same two for the body of a whole node that is a loop. */
+gpuops_status plan_loop(struct whole *whole);
+gpuops_status emit_loop(struct whole *whole);
+
 
 /* barriers.c: decides what is computed in the prepare steps, and what is never recomputed. */
 void place_barriers(struct scheduler *scheduler);

@@ -41,6 +41,7 @@ static void order_phase(struct scheduler *scheduler, struct group **groups, int 
     while (ready.count) {
         struct group *group = ready.items[--ready.count];
         group->step = scheduler->groups.count;
+        group->scheduler = scheduler;
         if (stores_anything(group))
             APPEND(scheduler->arena, scheduler->groups, group);
         for (int i = group->dependents.count - 1; i >= 0; i--) {

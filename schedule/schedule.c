@@ -18,7 +18,7 @@ static gpuops_status tile_groups(struct scheduler *scheduler)
         struct group *group = scheduler->groups.items[i];
         const char *objection = NULL;
         if (group->whole)
-            TRY(list_steps(group->whole));
+            TRY((group->whole->node->loop ? plan_loop : list_steps)(group->whole));
         else if (group->has_stage)
             objection = tile_rows(scheduler, group);
         else
@@ -44,15 +44,29 @@ int number_kernel(struct scheduler *scheduler, const struct kernel *kernel)
     return *number;
 }
 
-static gpuops_status emit_groups(struct scheduler *scheduler)
+gpuops_status plan_groups(struct scheduler *scheduler)
+{
+    graph_outline(scheduler->graph, scheduler->fuse);
+    start_facts(scheduler);
+    place_barriers(scheduler);
+    TRY(group_tasks(scheduler));
+    order_groups(scheduler);
+    TRY(tile_groups(scheduler));
+    assign_buffers(scheduler);
+    return GPUOPS_OK;
+}
+
+gpuops_status emit_groups(struct scheduler *scheduler)
 {
     struct schedule *schedule = scheduler->schedule;
     for (int i = 0; i < scheduler->groups.count; i++) {
         const struct group *group = scheduler->groups.items[i];
-        if (group->whole) {
+        if (group->whole && group->whole->body)
+            TRY(emit_loop(group->whole));
+        else if (group->whole)
             emit_whole(group->whole);
+        if (group->whole)
             continue;
-        }
         struct kernel kernel = {0};
         struct launch launch = {.group = group, .name = group_name(scheduler->arena, group)};
         TRY(emit_launch(scheduler, group, &kernel, &launch));
@@ -84,13 +98,7 @@ gpuops_status schedule_build(struct typed_graph *graph, const gpuops_target *tar
                                     .schedule = *schedule,
                                     .draft.arena = graph->arena,
                                     .tables.arena = graph->arena};
-    **schedule = (struct schedule){.graph = graph, .target = scheduler->target,
-                                   .scheduler = scheduler};
-    start_facts(scheduler);
-    place_barriers(scheduler);
-    TRY(group_tasks(scheduler));
-    order_groups(scheduler);
-    TRY(tile_groups(scheduler));
-    assign_buffers(scheduler);
+    **schedule = (struct schedule){.graph = graph, .target = scheduler->target, .scheduler = scheduler};
+    TRY(plan_groups(scheduler));
     return emit_groups(scheduler);
 }

@@ -34,15 +34,28 @@ struct argument {
     enum storage storage;
     int index;
     int64_t number; /* The number, or a buffer's offset from the start of its storage. */
+    const struct rotation *rotation; /* If not NULL, it counts from what this gives instead. */
 };
 
-/* Only whole ops have any but the first. */
+/* An argument that depends on the step of a loop, less `lag`. Before step 0 it is `start`. Then it
+ * moves through `result` by `stride`; or, without one, takes turns with `spare` so as to end in
+ * `result`. */
+struct rotation {
+    const struct loop *loop;
+    int lag;
+    int64_t stride;
+    struct argument start, result, spare;
+};
+
+/* Only whole nodes have any but the first. */
 enum launch_kind {
     LAUNCH_KERNEL,
     LAUNCH_GEMM, /* Its arguments are the buffers a, b and c. */
     LAUNCH_MARK,
     LAUNCH_WAIT,
     LAUNCH_UNTIL, /* Its argument is an i32; see `add_repeat`. */
+    LAUNCH_AGAIN, /* Makes the `body` launches before it for each later step of `loop`. */
+    LAUNCH_COPY,  /* `bytes` to its first argument from its second. */
 };
 
 struct launch {
@@ -53,25 +66,34 @@ struct launch {
     const gpuops_gemm *gemm;
     int body, times; /* LAUNCH_UNTIL makes the `body` launches before it, `times` times a look. */
     bool repeated;   /* It is one of those. */
+    const struct loop *loop;
+    int64_t bytes;
+    double steps; /* How often loops make it; 0 outside them. */
     int kernel;
     int64_t groups; /* From 1 to 2^31 - 1. */
     LIST(struct argument) arguments;
     const struct group *group; /* For explanations. */
 };
 
+struct launches {
+    struct launch *items;
+    int count;
+};
+
 struct schedule {
     const struct typed_graph *graph;
     const gpuops_target *target;
     LIST(struct kernel) kernels; /* All different. */
-    LIST(struct launch) prepare, run;
+    struct launches prepare, run;
     int mark_count;
-    bool waits; /* It has a LAUNCH_UNTIL. */
+    bool waits;   /* It has a LAUNCH_UNTIL. */
+    bool repeats; /* It has that, or a LAUNCH_AGAIN. */
     int64_t workspace_bytes, kept_bytes;
     const void *tables;
     int64_t table_bytes;
     LIST(const struct node *) fallible; /* In the order in which they run. */
-    const struct scheduler *scheduler;  /* For explanations. */
-};
+    const struct scheduler *scheduler;  /* For tests. */
+    };
 
 /* Host inputs of rank 0 go to kernels as arguments. Other host tensors go through row-major copies
  * on the device, and the kernels address those. */
@@ -82,6 +104,11 @@ static inline bool passed_by_value(const struct terminal *input)
 
 /* Whether kernels find the tensor's elements side by side, in order. */
 bool terminal_is_row_major(const struct terminal *terminal);
+
+static inline bool launch_repeats(const struct launch *launch)
+{
+    return launch->kind == LAUNCH_UNTIL || launch->kind == LAUNCH_AGAIN;
+}
 
 static inline bool launch_does_work(const struct launch *launch)
 {

@@ -47,7 +47,7 @@ gpuops_argument steps_take_scratch(gpuops_steps *steps, gpuops_dtype dtype, int6
 
 gpuops_argument steps_take_state(gpuops_steps *steps, gpuops_dtype dtype, int64_t count)
 {
-    static const struct argument kept = {ARGUMENT_BUFFER, STORAGE_KEPT, 0, 0};
+    static const struct argument kept = {ARGUMENT_BUFFER, STORAGE_KEPT, 0, .number = 0};
     struct whole *whole = whole_of(steps);
     return take(whole, &kept, &whole->scheduler->schedule->kept_bytes, dtype, count);
 }
@@ -163,7 +163,7 @@ void steps_add_repeat(gpuops_steps *steps, int32_t launches, int32_t times,
     struct launch step = {.kind = LAUNCH_UNTIL, .body = launches, .times = times};
     add_argument(whole, &step, remaining);
     add_step(whole, step, "repeat");
-    whole->scheduler->schedule->waits = true;
+    whole->scheduler->schedule->waits = whole->scheduler->schedule->repeats = true;
 }
 
 static void join_queues(struct whole *whole, bool prepare)
@@ -183,7 +183,7 @@ static void join_queues(struct whole *whole, bool prepare)
 static gpuops_operand describe(struct whole *whole, const gpuops_port *port,
                                const struct value *value)
 {
-    static const struct argument nowhere = {ARGUMENT_BUFFER, STORAGE_TABLES, 0, 0};
+    static const struct argument nowhere = {ARGUMENT_BUFFER, STORAGE_TABLES, 0, .number = 0};
     const gpuops_dtype dtype = port->dtype ? port->dtype : GPUOPS_U8;
     const struct facts *facts = value ? facts_of(whole->scheduler, value) : NULL;
     const bool exists = value && shape_elements(&value->shape);

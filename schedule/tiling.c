@@ -6,9 +6,7 @@
 #include <string.h>
 
 enum {
-    MULTIPROCESSOR_REGISTERS = 65536,
     MULTIPROCESSOR_THREADS = 1536, /* The least among the cards supported. */
-    THREAD_REGISTERS = 255,
     STORE_REGISTERS = 96,
     TEAM_SHARED_ROWS = 64, /* More rows than this that read each other are better in a cluster. */
     CLUSTER_GROUPS = 8,
@@ -301,7 +299,7 @@ static void judge(const struct scheduler *scheduler, struct candidate *candidate
                   struct strided strided)
 {
     struct tiling *tiling = &candidate->tiling;
-    const int threads = tiling->lanes * tiling->rows * tiling->teams;
+    const int threads = group_threads(tiling);
     const int64_t registers = greatest(round_up(candidate->registers + 8, 8), 40);
     const int64_t by_shared =
         scheduler->target->max_shared_bytes / (candidate->team_bytes * tiling->teams + 512);
@@ -395,6 +393,7 @@ const char *tile_rows(struct scheduler *scheduler, struct group *group)
     if (objection)
         return objection;
     group->tiling = best.tiling;
+    group->tiling.registers = best.registers;
     for (int i = 0; i < group->tasks.count; i++)
         group->tasks.items[i]->stage = best.stages[i];
     return NULL;

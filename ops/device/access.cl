@@ -17,6 +17,19 @@
     UNROLL for (int part = 0, slot = stripe * (width); part < (width); part++, slot++)
 #define EACH_SLOT(stripes, width) EACH_STRIPE(stripes) EACH_PART(width)
 
+/* The steps of a loop. A compiler that cannot tell that the lane stays the same does not fill the
+ * registers with all the addresses and table entries of a step. */
+#define EACH_STEP(step, times) NO_UNROLL for (i64 step = 0; step < (times); step++)
+#if IS_CUDA
+#define FORGET_LANE(tile)                      \
+    do {                                       \
+        asm volatile("" : "+r"((tile).lane)); \
+        (tile).lane &= LANES - 1;              \
+    } while (0)
+#else
+#define FORGET_LANE(tile)
+#endif
+
 /* A load that also brings the rest of its line into the L2, for the groups beside this one. */
 #if IS_CUDA && __CUDA_ARCH__ >= 800
 STAGE void load_with_line(void *to, const void *from, const int bytes)

@@ -2,7 +2,7 @@
 #include "plugin/cpu/plan.h"
 
 struct builder {
-    struct planner planner;
+    struct planner planner; /* First, so that `new_place` can cast back. */
     struct typed_graph *graph;
     bool *constant;    /* For each value. */
     int *first_output; /* For each value, 1 + the first of the graph's outputs that it is, or 0. */
@@ -14,7 +14,7 @@ struct builder {
 
 void add_work(struct planner *planner, const struct work *work)
 {
-    const struct cpu_step step = {planner->node, work};
+    const struct cpu_step step = {planner->node, work, NULL};
     if (work)
         APPEND(planner->arena, planner->plan->steps, step);
 }
@@ -40,8 +40,9 @@ static struct place terminal_place(const struct builder *builder, enum area area
     return place;
 }
 
-static struct place new_place(struct builder *builder, const struct value *value)
+struct place new_place(struct planner *planner, const struct value *value)
 {
+    struct builder *builder = (struct builder *)planner;
     struct place place = {NEW(builder->planner.arena, struct buffer),
                           .bytes = dtype_info(value->dtype)->bytes};
     place.buffer->area = AREA_WORKSPACE;
@@ -57,11 +58,11 @@ static struct place result_place(struct builder *builder, const struct value *va
 {
     const int output = builder->first_output[value->id] - 1;
     if (output < 0 || builder->constant[value->id])
-        return new_place(builder, value);
+        return new_place(&builder->planner, value);
     const struct place place = terminal_place(builder, AREA_OUTPUT, output);
     const bool reshapes = value->producer->kind == NODE_VIEW && value->producer->view.reshape;
-    if (reshapes && !place_is_row_major(&place, &value->shape))
-        return new_place(builder, value);
+    if ((reshapes || value->producer->loop) && !place_is_row_major(&place, &value->shape))
+        return new_place(&builder->planner, value);
     builder->first_output[value->id] = builder->next_output[output];
     return place;
 }
@@ -110,6 +111,8 @@ static gpuops_status compute_outputs(struct builder *builder, struct node *node)
         add_element(planner, node);
     else if (node->kind == NODE_VIEW)
         add_view(planner, node);
+    else if (node->loop)
+        TRY(add_loop(planner, node));
     else
         TRY(plan_rows(node, planner->places, &work));
     add_work(planner, work);
@@ -127,7 +130,7 @@ static gpuops_status add_node(struct builder *builder, struct node *node)
     for (int i = 0; builder->first_run_time && i < node->seen.output_count; i++)
         if (node->outputs[i])
             copy_to_outputs(builder, node->outputs[i]);
-    const struct cpu_step end = {node, NULL};
+    const struct cpu_step end = {.node = node};
     APPEND(builder->planner.arena, builder->planner.plan->steps, end);
     return GPUOPS_OK;
 }
@@ -199,6 +202,7 @@ static void place_terminals(struct builder *builder)
 gpuops_status cpu_plan_build(struct typed_graph *graph, const struct cpu_plan **plan,
                              struct error *error)
 {
+    graph_outline(graph, false);
     struct arena *arena = graph->arena;
     struct cpu_plan *built = NEW(arena, struct cpu_plan);
     struct builder builder = {

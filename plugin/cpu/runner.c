@@ -45,22 +45,32 @@ static gpuops_status allocate(void **memory, int64_t bytes, struct error *error)
     return GPUOPS_OK;
 }
 
-static gpuops_status equip(struct cpu_runner *runner, void *workspace, struct error *error)
+/* Raises the runner's workers and `scratch_bytes` to what the plan needs. */
+static gpuops_status measure(struct cpu_runner *runner, const struct cpu_plan *plan,
+                             int64_t *scratch_bytes, struct error *error)
 {
-    const struct cpu_plan *plan = runner->plan;
     const int processors = usable_processors();
-    int64_t scratch_bytes = 0;
     for (int i = 0; i < plan->steps.count; i++) {
         const struct work *work = plan->steps.items[i].work;
+        if (plan->steps.items[i].loop)
+            TRY(measure(runner, plan->steps.items[i].loop->plan, scratch_bytes, error));
         if (!work)
             continue;
         const int workers = workers_for(work, processors);
         int64_t bytes = 0;
         if (__builtin_mul_overflow(scratch_pitch(work), workers, &bytes))
             return OUT_OF_HOST_MEMORY(error);
-        scratch_bytes = greatest(scratch_bytes, bytes);
+        *scratch_bytes = greatest(*scratch_bytes, bytes);
         runner->worker_count = (int)greatest(runner->worker_count, workers);
     }
+    return GPUOPS_OK;
+}
+
+static gpuops_status equip(struct cpu_runner *runner, void *workspace, struct error *error)
+{
+    const struct cpu_plan *plan = runner->plan;
+    int64_t scratch_bytes = 0;
+    TRY(measure(runner, plan, &scratch_bytes, error));
     if (!workspace)
         TRY(allocate(&runner->own_workspace, plan->workspace_bytes, error));
     runner->workspace = workspace ? workspace : runner->own_workspace;
@@ -115,28 +125,48 @@ static void run_task(void *argument, int64_t task, int worker)
         continue;
 }
 
+static int nesting(const struct node *node)
+{
+    return node->graph->owner ? 1 + nesting(node->graph->owner) : 0;
+}
+
+/* A node of a body counts as its loop does. */
+static bool comes_before(const struct node *node, const struct node *other)
+{
+    while (node->graph != other->graph) {
+        if (nesting(node) > nesting(other))
+            node = node->graph->owner;
+        else
+            other = other->graph->owner;
+    }
+    return node->id < other->id;
+}
+
 static void keep_first(struct failure *kept, struct failure other)
 {
-    if (other.node && (!kept->node || other.node->id < kept->node->id ||
+    if (other.node && (!kept->node || comes_before(other.node, kept->node) ||
                        (other.node == kept->node && other.code < kept->code)))
         *kept = other;
 }
 
-static struct failure run_steps(struct cpu_runner *runner, const struct cpu_call *call, int begin,
-                                int end)
+static struct failure run_steps(struct cpu_runner *runner, const struct memory *memory,
+                                const struct cpu_step *steps, int count)
 {
     struct failure failure = {0};
-    for (int i = begin; i < end; i++) {
-        const struct cpu_step *step = &runner->plan->steps.items[i];
+    for (int i = 0; i < count; i++) {
+        const struct cpu_step *step = &steps[i];
+        for (int64_t number = 0; step->loop && number < step->node->loop->times; number++) {
+            struct cpu_call call;
+            const struct memory inner = enter_step(step->loop, memory, &number, &call);
+            const struct cpu_plan *body = step->loop->plan;
+            keep_first(&failure, run_steps(runner, &inner, body->steps.items, body->steps.count));
+        }
         if (!step->work) {
-            if (call->node_done)
-                call->node_done(call->user, step->node);
+            if (memory->call->node_done && !step->loop)
+                memory->call->node_done(memory->call->user, step->node);
             continue;
         }
-        struct job job = {step->work,
-                          {call, runner->workspace, runner->kept},
-                          runner->scratch,
-                          GPUOPS_NO_FAILURE};
+        struct job job = {step->work, *memory, runner->scratch, GPUOPS_NO_FAILURE};
         pool_run(runner->pool, workers_for(step->work, runner->worker_count),
                  step->work->task_count, run_task, &job);
         if (job.failure != GPUOPS_NO_FAILURE)
@@ -147,15 +177,21 @@ static struct failure run_steps(struct cpu_runner *runner, const struct cpu_call
 
 void cpu_prepare(struct cpu_runner *runner, const struct cpu_call *call)
 {
-    runner->constant_failure = run_steps(runner, call, 0, runner->plan->prepare_count);
+    const struct memory memory = {call, runner->workspace, runner->kept};
+    runner->constant_failure =
+        run_steps(runner, &memory, runner->plan->steps.items, runner->plan->prepare_count);
     keep_first(&runner->failure, runner->constant_failure);
 }
 
 void cpu_run(struct cpu_runner *runner, const struct cpu_call *call)
 {
     const struct cpu_plan *plan = runner->plan;
+    const struct memory memory = {call, runner->workspace, runner->kept};
+    const int count = plan->steps.count - plan->prepare_count;
     keep_first(&runner->failure, runner->constant_failure);
-    keep_first(&runner->failure, run_steps(runner, call, plan->prepare_count, plan->steps.count));
+    if (count)
+        keep_first(&runner->failure,
+                   run_steps(runner, &memory, plan->steps.items + plan->prepare_count, count));
 }
 
 const struct node *cpu_take_failure(struct cpu_runner *runner, uint64_t *failure)

@@ -64,7 +64,7 @@ static gpuops_status add_op(struct registry *registry, struct site site,
     const struct op *earlier = registry_find(registry, manifest->name);
     if (earlier && earlier->code == code) /* The op path lists its folder twice. */
         return GPUOPS_OK;
-    if (earlier)
+    if (earlier || !strcmp(manifest->name, REPEAT_OP_NAME))
         return REFUSE_AT(site, "there is already an op named %s; rename this one", manifest->name);
     struct op *op = NEW(site.arena, struct op);
     *op = (struct op){.name = manifest->name,

@@ -4,6 +4,8 @@
 
 #include "plugin/base/text.h"
 
+#define REPEAT_OP_NAME "repeat" /* Part of the graph format, so no manifest may have it. */
+
 struct registry; /* Immutable once made. It must outlive the graphs that are read with it. */
 struct op;
 

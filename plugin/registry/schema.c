@@ -21,10 +21,22 @@ static const char head[] =
     "  'fp_contract': {'enum': ['fast', 'on', 'off'], 'default': 'fast'},\n"
     "  'fast_math': {'type': 'boolean', 'default': false}},\n"
     " 'definitions': {\n"
+    "  'names': {'type': 'object', 'properties': {'comment': {}},\n"
+    "   'additionalProperties': {'type': 'string'}},\n"
     "  'matrix': {'type': ['string', 'object'], 'required': ['indptr', 'indices', 'values'],\n"
     "   'additionalProperties': false, 'properties': {'comment': {}, 'indptr': {'type': "
     "'string'},\n"
     "    'indices': {'type': 'string'}, 'values': {'type': 'string'}}},\n";
+
+static const char repeat[] =
+    "\n   {'if': {'properties': {'op': {'const': '" REPEAT_OP_NAME "'}}, 'required': ['op']},\n"
+    "    'then': {'additionalProperties': false, 'description': 'Runs its nodes several times',\n"
+    "     'properties': {'op': {}, 'comment': {}, 'name': {'type': 'string'},\n"
+    "      'times': {'type': ['integer', 'string'], 'minimum': 0}, 'counter': {'type': 'string'},\n"
+    "      'in': {'$ref': '#/definitions/names'}, 'carry': {'$ref': '#/definitions/names'},\n"
+    "      'out': {'$ref': '#/definitions/names'}, 'collect': {'$ref': '#/definitions/names'},\n"
+    "      'nodes': {'type': 'array', 'items': {'$ref': '#/definitions/node'}}},\n"
+    "     'required': ['times', 'nodes']}}";
 
 static const char terms[] =
     "'type': ['integer', 'string', 'array'], 'items': {'type': ['integer', 'string']}";
@@ -132,10 +144,10 @@ void registry_schema(const struct registry *registry, struct text *json)
     add(json,
         "]},\n  'node': {'type': 'object', 'required': ['op'], 'properties': {'op': {'enum': [");
     for (int i = 0; i < registry_public_count(registry); i++)
-        add(json, "%s'%s'", i ? ", " : "", registry_public_op(registry, i)->name);
-    add(json, "]}}, 'allOf': [");
+        add(json, "'%s', ", registry_public_op(registry, i)->name);
+    add(json, "'" REPEAT_OP_NAME "']}}, 'allOf': [%s", repeat);
     for (int i = 0; i < registry_public_count(registry); i++) {
-        add(json, "%s", i ? "," : "");
+        add(json, ",");
         add_op(json, registry_public_op(registry, i)->manifest);
     }
     add(json, "]}}}");

@@ -55,6 +55,8 @@ struct emitter {
     struct text functions, parameters, pointers, body;
     /* A task's loads all come before its other work, so that they are in flight together. */
     struct text loads, alignments, aligned_loads, unaligned_loads, work;
+    struct stepper *stepper; /* While it writes the steps of a loop. */
+    bool hoisting;           /* What it writes goes before them, and sees no array of theirs. */
 };
 
 enum known_kind {
@@ -66,6 +68,7 @@ enum known_kind {
     KNOWN_PACK,
     KNOWN_BUFFER,
     KNOWN_NUMBER,
+    KNOWN_DEPENDENCES,
 };
 struct key {
     int64_t kind;
@@ -128,6 +131,16 @@ void write_prefetch(struct emitter *emitter, const struct site *site, int64_t le
 /* ---- kernel.c ---- */
 
 bool is_ordered(const struct group *group);
+struct spread store_spread(struct emitter *emitter, const struct task *store);
+void write_task(struct emitter *emitter, const struct task *task);
+
+/* ---- loop.c ---- */
+
+/* Writes the tasks inside a loop. Returns the groups that must fit a multiprocessor's registers. */
+int write_loop(struct emitter *emitter);
+/* Whether the read is of a loop's state, or is computed before its first step. */
+bool take_from_loop(struct emitter *emitter, const struct read *read, struct spread spread,
+                    struct array *array);
 
 /* ---- exchange.c ---- */
 
@@ -153,7 +166,10 @@ void finish_task(struct emitter *emitter);
 /* ---- values.c ---- */
 
 struct array compute_read(struct emitter *emitter, const struct read *read, struct spread spread);
-/* The same, with a slot for every position even if they are all alike. */
+/* What a read of a tile takes from the array that holds the tile. */
+struct array move_tile(struct emitter *emitter, const struct read *read, struct array source,
+ struct spread from, struct spread spread);
+/* `compute_read`, with a slot for every position even if they are all alike. */
 struct array compute_slots(struct emitter *emitter, const struct read *read, struct spread spread);
 /* The layout of a stage's result that a read takes in place, or NULL. */
 const gpuops_layout *native_layout(struct emitter *emitter, const struct read *read);

@@ -15,14 +15,26 @@ static int free_run(struct emitter *emitter, const struct task *store)
     return vector_width(emitter, &site, spread);
 }
 
-static void write_store(struct emitter *emitter, const struct task *store)
+struct spread store_spread(struct emitter *emitter, const struct task *store)
 {
-    const struct read *read = store->sinks->read;
-    const gpuops_layout *native = native_layout(emitter, read);
-    const struct spread spread = {
+    const gpuops_layout *native = native_layout(emitter, store->sinks->read);
+    return (struct spread){
         .length = store->sinks->frame.length,
         .layout = native ? *native : (gpuops_layout){.run = free_run(emitter, store)}};
-    store_array(emitter, store, compute_slots(emitter, read, spread), spread);
+}
+
+void write_task(struct emitter *emitter, const struct task *task)
+{
+    if (task->by_node)
+        return;
+    emitter->task = task;
+    if (task->node) {
+        write_stage(emitter, task);
+    } else {
+        const struct spread spread = store_spread(emitter, task);
+        store_array(emitter, task, compute_slots(emitter, task->sinks->read, spread), spread);
+    }
+    finish_task(emitter);
 }
 
 bool is_ordered(const struct group *group)
@@ -50,7 +62,7 @@ static const char *opening_text(struct emitter *emitter, int64_t shared_bytes)
     text_add(&text, "    DECLARE_SHARED(shared, %" PRId64 ");\n", shared_bytes);
     if (ordered) {
         const struct argument counter = {ARGUMENT_BUFFER, STORAGE_KEPT, 0,
-                                         reserve_kept(emitter, sizeof(uint64_t))};
+                                         .number = reserve_kept(emitter, sizeof(uint64_t))};
         text_add(&text,
                  "    u32 epoch;\n"
                  "    const u32 ticket = take_ticket(%s, &epoch, shared + %" PRId64 ");\n",
@@ -98,7 +110,7 @@ static gpuops_status check_device(const struct emitter *emitter)
 {
     struct scheduler *scheduler = emitter->scheduler;
     const struct tiling *tiling = emitter->tiling;
-    const int threads = tiling->lanes * tiling->rows * tiling->teams;
+    const int threads = group_threads(tiling);
     if (emitter->dtypes & (1U << GPUOPS_F64 | 1U << GPUOPS_C128) && !scheduler->target->has_f64)
         return REFUSE(scheduler->error, scheduler->graph->name,
                       "%s computes in f64, which this device lacks", emitter->launch->name);
@@ -120,27 +132,22 @@ gpuops_status emit_launch(struct scheduler *scheduler, const struct group *group
     emitter.loads = emitter.alignments = emitter.work = empty;
     emitter.aligned_loads = emitter.unaligned_loads = empty;
     launch->groups = divide_up(group->row_count, (int64_t)tiling->rows * tiling->teams);
-    for (int i = 0; i < group->tasks.count; i++) {
-        const struct task *task = group->tasks.items[i];
-        if (task->by_node)
-            continue;
-        emitter.task = task;
-        (task->node ? write_stage : write_store)(&emitter, task);
-        finish_task(&emitter);
-    }
+    const int resident = group == scheduler->looping ? write_loop(&emitter) : tiling->resident;
+    for (int i = 0; group != scheduler->looping && i < group->tasks.count; i++)
+        write_task(&emitter, group->tasks.items[i]);
     TRY(check_device(&emitter));
 
     /* A few bytes follow the teams' scratch, for ballots and tickets. */
     emitter.team_bytes = round_up(emitter.team_bytes, VECTOR_BYTES);
     kernel->shared_bytes = emitter.team_bytes * tiling->teams + VECTOR_BYTES;
-    kernel->threads = tiling->lanes * tiling->rows * tiling->teams;
+    kernel->threads = group_threads(tiling);
     kernel->cluster_groups = tiling->cluster.groups;
     const char *opening = opening_text(&emitter, kernel->shared_bytes);
     struct text *source = &scheduler->draft;
     source->length = 0;
     TRY(write_definitions(&emitter, source));
     text_add(source, "\nKERNEL(%d, %d) " KERNEL_ENTRY "(%s)\n{\n%s%s%s}\n", kernel->threads,
-             tiling->resident, text_string(&emitter.parameters), text_string(&emitter.pointers),
+             resident, text_string(&emitter.parameters), text_string(&emitter.pointers),
              opening, text_string(&emitter.body));
     kernel->source = text_string(source);
     return GPUOPS_OK;

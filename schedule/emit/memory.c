@@ -171,10 +171,13 @@ void store_array(struct emitter *emitter, const struct task *store, struct array
                  struct spread spread)
 {
     const struct value *value = store->sinks->value;
-    const struct argument output = {ARGUMENT_BUFFER, STORAGE_OUTPUT, store->output, 0};
+    const struct argument output = {ARGUMENT_BUFFER, STORAGE_OUTPUT, store->output, .number = 0};
     struct site site = site_of(
         emitter, value, store->output < 0 ? facts_of(emitter->scheduler, value)->location : output,
         true);
+    if (emitter->stepper) /* It collects the steps. */
+        site.pointer = arena_format(emitter->arena, "(%s + step_number * %s)", site.pointer,
+                                    add_number(emitter, NULL, shape_elements(&value->shape)));
     site.address = store_address(emitter->scheduler, store);
     site.guard = store->sinks->frame.guard;
     spread = longest_runs(emitter, spread);

@@ -1,13 +1,22 @@
 /* The kernel's parameters and helper functions, each added when it is first used. */
 #include "schedule/emit/emitter.h"
 
+static struct key in_scope(const struct emitter *emitter, struct key key)
+{
+    if (emitter->hoisting && (key.kind == KNOWN_ARRAY || key.kind == KNOWN_LINE))
+        key.kind = ~key.kind;
+    return key;
+}
+
 const void *recall(const struct emitter *emitter, struct key key)
 {
+    key = in_scope(emitter, key);
     return table_find(&emitter->known, &key, sizeof key);
 }
 
 const void *remember(struct emitter *emitter, struct key key, const void *what)
 {
+    key = in_scope(emitter, key);
     table_put(emitter->arena, &emitter->known, &key, sizeof key, (void *)what);
     return what;
 }

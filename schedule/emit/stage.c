@@ -34,7 +34,7 @@ void stage_define_function(gpuops_stage *stage, const char *macro, const gpuops_
 static void pass_buffer(struct instance *instance, enum storage storage, int64_t offset,
                         const char *type)
 {
-    const struct argument location = {ARGUMENT_BUFFER, storage, 0, offset};
+    const struct argument location = {ARGUMENT_BUFFER, storage, 0, .number = offset};
     text_add(&instance->arguments, "%s, ",
              add_buffer(instance->emitter, location, type, storage != STORAGE_TABLES));
 }

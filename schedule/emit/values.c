@@ -44,14 +44,10 @@ static struct origin origin_of(struct emitter *emitter, const struct read *read)
     return origin;
 }
 
-static struct array take_tile(struct emitter *emitter, const struct read *read, struct spread spread)
+struct array move_tile(struct emitter *emitter, const struct read *read, struct array source,
+                       struct spread from, struct spread spread)
 {
-    const struct spread from = port_spread(producer_port(read->value), *result_layout(emitter, read->value));
     const gpuops_dtype dtype = read_result(read)->dtype;
-    const struct array source =
-        read->operand_count
-            ? compute_read(emitter, read->operands[0], from)
-            : *(const struct array *)recall(emitter, (struct key){KNOWN_RESULT, read->value, {0}});
     const int lanes = emitter->tiling->lanes;
     const bool keeps_row = read_keeps_row(read);
     const bool lone = from.length == 1 && spread.length == 1 && !spread.layout.every_lane;
@@ -65,6 +61,16 @@ static struct array take_tile(struct emitter *emitter, const struct read *read, 
                    : source;
     }
     return exchange(emitter, dtype, source, from, spread, origin_of(emitter, read));
+}
+
+static struct array take_tile(struct emitter *emitter, const struct read *read, struct spread spread)
+{
+    const struct spread from = port_spread(producer_port(read->value), *result_layout(emitter, read->value));
+    const struct array source =
+        read->operand_count
+            ? compute_read(emitter, read->operands[0], from)
+            : *(const struct array *)recall(emitter, (struct key){KNOWN_RESULT, read->value, {0}});
+    return move_tile(emitter, read, source, from, spread);
 }
 
 static const char *slot_text(struct emitter *emitter, struct array array)
@@ -163,9 +169,11 @@ struct array compute_read(struct emitter *emitter, const struct read *read, stru
     const struct array *known = recall(emitter, key);
     if (known)
         return *known;
-    const struct array array = read->kind == READ_MEMORY ? take_memory(emitter, read, spread)
-                               : read->kind == READ_TILE ? take_tile(emitter, read, spread)
-                                                         : combine_operands(emitter, read, spread);
+    struct array array;
+    if (!take_from_loop(emitter, read, spread, &array))
+        array = read->kind == READ_MEMORY ? take_memory(emitter, read, spread)
+                : read->kind == READ_TILE ? take_tile(emitter, read, spread)
+                                          : combine_operands(emitter, read, spread);
     remember(emitter, key, arena_copy(emitter->arena, &array, 1, sizeof array));
     return array;
 }

@@ -74,9 +74,11 @@ static void add_launch(struct arena *arena, struct explanation *explanation,
     if (launch->kind == LAUNCH_KERNEL)
         step.kernel = &explanation->schedule->kernels.items[launch->kernel];
     explanation->launch_count += !early;
+    if (!early && launch->steps > 1)
+        explanation->repetitions += launch->steps - 1;
     list_nodes(arena, group, &step);
     for (int i = 0; first && i < group->tasks.count; i++)
-        list_cuts(arena, explanation->schedule->scheduler, group->tasks.items[i], &step);
+        list_cuts(arena, group->scheduler, group->tasks.items[i], &step);
     APPEND(arena, explanation->steps, step);
 }
 

@@ -6,7 +6,7 @@
 #include "plugin/registry/manifest.h"
 #include "schedule/graph/graph.h"
 
-enum { GRAPH_MAX_NODES = 1 << 16, GRAPH_MAX_NAME_BYTES = 128 };
+enum { GRAPH_MAX_NODES = 1 << 16, GRAPH_MAX_NAME_BYTES = 128, REPEAT_MAX_TENSORS = 256 };
 
 struct declared_input {
     const char *name, *place;
@@ -27,11 +27,28 @@ struct dimension {
 struct declared_node {
     const struct op *op;
     const struct json *json;
-    int position;
+    int position; /* Among all the nodes: a list comes before the bodies in it. */
     const char *place, *label;
     struct names inputs, outputs;    /* Tensor names by port; NULL where none is bound. */
     const struct setting **settings; /* By parameter; NULL where none is given. */
+    struct declared_loop *loop;      /* For `repeat`, which has no settings. */
 };
+
+struct declared_nodes {
+    struct declared_node **items;
+    int count;
+};
+
+/* The node's inputs are the starts of `states`, and its outputs go with `results`. */
+struct declared_loop {
+    struct term times;
+    const char *counter; /* Or NULL. */
+    struct names states;
+    struct names results; /* What replaces each state, and then what is collected. */
+    struct declared_nodes nodes;
+};
+
+extern const struct op repeat_op;
 
 struct graph {
     const struct registry *registry;
@@ -40,8 +57,9 @@ struct graph {
     bool fast_math;
     LIST(struct declared_input) inputs;
     struct names outputs;
+    int node_count; /* With those of bodies. */
     /* In these two, each follows those that it names. */
-    LIST(struct declared_node *) nodes;
+    struct declared_nodes nodes;
     LIST(struct dimension *) dimensions;
     struct table dimensions_by_name;
 };
@@ -49,6 +67,11 @@ struct graph {
 /* `site` is where the node is, without its op. Expansions may use what is internal. */
 gpuops_status read_node(struct site site, const struct registry *registry, const struct json *json,
                         bool in_expansion, struct declared_node *node);
+/* `json` is a list, or NULL. */
+gpuops_status read_nodes(struct site site, struct graph *graph, const struct json *json,
+                         struct declared_nodes *nodes);
+/* Sets the node's label, and its place and the site's, from its op and its "name". */
+gpuops_status read_label(struct site *site, struct declared_node *node);
 /* The name of a tensor or a node. */
 gpuops_status read_name(struct site site, const struct json *json, const char *what,
                         const char **name);

@@ -48,9 +48,17 @@ int scope_port(struct scope *scope, const char *name)
     return port ? (int)(port - seen->inputs) : -1;
 }
 
+struct value *find_tensor(const struct scope *scope, const char *name)
+{
+    struct value *value = NULL;
+    for (; scope && !value; scope = scope->outer)
+        value = table_find_name(&scope->tensors, name);
+    return value;
+}
+
 gpuops_status scope_find(struct scope *scope, const char *name, struct value **value)
 {
-    *value = table_find_name(&scope->tensors, name);
+    *value = find_tensor(scope, name);
     const int port = *value ? -1 : scope_port(scope, name);
     return port >= 0 && scope->node->inputs[port] ? port_value(scope, port, value) : GPUOPS_OK;
 }

@@ -11,7 +11,7 @@ static void name_inputs(struct scope *scope)
         struct value *value = graph->inputs.items[i].value;
         if (value->weak && input->dtype) {
             const struct node reader = {.graph = graph,
-                                        .origin = declared->nodes.count + i,
+                                        .origin = declared->node_count + i,
                                         .place = input->place,
                                         .label = input->name};
             value = cast_value(&reader, value, input->dtype, false);

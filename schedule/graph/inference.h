@@ -12,6 +12,7 @@ struct scope {
     struct typed_graph *graph;
     struct table tensors; /* Those written so far. */
     int depth;
+    struct scope *outer; /* For the body of a loop. */
 
     struct node *node;                 /* NULL for the graph file, which has none of the rest. */
     const char *const *input_names;    /* What the op calls its inputs. */
@@ -79,6 +80,13 @@ const struct parameters *find_parameter(const gpuops_node *node, const char *nam
 /* Types the node and adds what it stands for to the graph, and its outputs to `outer`. */
 gpuops_status add_declared_node(struct scope *outer, const struct declared_node *declared);
 
+/* ---- repeat.c ---- */
+
+gpuops_status add_repeat(struct scope *outer, const struct declared_node *declared);
+/* A node of the same loop, with room for its outputs. */
+struct node *new_loop_node(const struct node *like, struct value **inputs, int input_count,
+                           int output_count);
+
 /* ---- ports.c ---- */
 
 gpuops_status check_shape(struct site site, const char *what, const gpuops_shape *shape);
@@ -133,6 +141,8 @@ gpuops_status current_scope(gpuops_node *seen, const char *service, struct scope
 gpuops_status ask_op(struct scope *scope, const gpuops_target *target);
 /* The input that the op calls `name`, or -1. */
 int scope_port(struct scope *scope, const char *name);
+/* A tensor that has been written in the scope or around it, or NULL. */
+struct value *find_tensor(const struct scope *scope, const char *name);
 /* Sets `value` to NULL if no tensor has the name. */
 gpuops_status scope_find(struct scope *scope, const char *name, struct value **value);
 gpuops_status service_expand(gpuops_node *seen, const char *format, ...) PRINTF_LIKE(2);
@@ -141,6 +151,7 @@ gpuops_status expansion_results(const struct scope *scope, struct value **result
 
 /* ---- share.c ---- */
 
+void append_node(struct node *node);
 /* Appends the node, unless it changes nothing or repeats another. Returns the values that stand
  * for its outputs. */
 struct value **share_node(struct node *node);

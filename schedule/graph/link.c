@@ -7,11 +7,17 @@ struct writer {
     bool is_output;
 };
 
+/* The graph's nodes, or those of a body. */
 struct linking {
     struct graph *graph;
+    struct declared_nodes *nodes;
     struct table writers;
     struct names tensors;
+    struct linking *outer;
+    struct needs *needs; /* Of the node that is being linked. */
 };
+
+static gpuops_status link_nodes(struct site site, struct linking *linking);
 
 static void add_dimension_names(struct arena *arena, const struct graph *graph, struct names *names)
 {
@@ -83,13 +89,8 @@ static gpuops_status add_writer(struct site site, struct linking *linking, const
 
 static gpuops_status add_writers(struct site site, struct linking *linking)
 {
-    const struct graph *graph = linking->graph;
-    for (int i = 0; i < graph->inputs.count; i++) {
-        site.place = graph->inputs.items[i].place;
-        TRY(add_writer(site, linking, graph->inputs.items[i].name, -1));
-    }
-    for (int i = 0; i < graph->nodes.count; i++) {
-        const struct declared_node *node = graph->nodes.items[i];
+    for (int i = 0; i < linking->nodes->count; i++) {
+        const struct declared_node *node = linking->nodes->items[i];
         site.place = node->place;
         for (int port = 0; port < node->outputs.count; port++)
             if (node->outputs.items[port])
@@ -98,77 +99,118 @@ static gpuops_status add_writers(struct site site, struct linking *linking)
     return GPUOPS_OK;
 }
 
-static gpuops_status link_tensor(struct site site, const struct linking *linking, const char *name,
-                                 struct needs *needs)
+/* Whether there is such a tensor. If so, the node that is being linked beside its writer needs it.
+ */
+static bool find_writer(struct arena *arena, const struct linking *linking, const char *name)
 {
-    const struct writer *writer = table_find_name(&linking->writers, name);
-    if (!writer)
-        return REFUSE_UNKNOWN(site, "tensor", name, "the graph has", linking->tensors);
-    if (writer->node >= 0)
-        APPEND(site.arena, needs->list, ((struct need){writer->node, name}));
-    return GPUOPS_OK;
+    for (; linking; linking = linking->outer) {
+        const struct writer *writer = table_find_name(&linking->writers, name);
+        if (writer && writer->node >= 0 && linking->needs)
+            APPEND(arena, linking->needs->list, ((struct need){writer->node, name}));
+        if (writer)
+            return true;
+    }
+    return false;
 }
 
-static gpuops_status link_expression(struct site site, struct linking *linking,
-                                     const struct syntax *syntax, struct needs *needs)
+static struct names visible_tensors(struct arena *arena, const struct linking *linking)
+{
+    struct names names = {0};
+    for (; linking; linking = linking->outer)
+        for (int i = 0; i < linking->tensors.count; i++)
+            APPEND(arena, names, linking->tensors.items[i]);
+    return names;
+}
+
+static gpuops_status link_tensor(struct site site, const struct linking *linking, const char *name)
+{
+    if (find_writer(site.arena, linking, name))
+        return GPUOPS_OK;
+    return REFUSE_UNKNOWN(site, "tensor", name, "the graph has",
+                          visible_tensors(site.arena, linking));
+}
+
+static gpuops_status link_expression(struct site site, const struct linking *linking,
+                                     const struct syntax *syntax)
 {
     for (int i = 0; i < syntax_name_count(syntax); i++) {
         const char *name = syntax_name(syntax, i);
-        if (table_find_name(&linking->graph->dimensions_by_name, name))
+        if (table_find_name(&linking->graph->dimensions_by_name, name) ||
+            find_writer(site.arena, linking, name))
             continue;
-        if (!table_find_name(&linking->writers, name)) {
-            add_dimension_names(site.arena, linking->graph, &linking->tensors);
-            return REFUSE_UNKNOWN(site, "name", name, "the tensors and dimensions are",
-                                  linking->tensors);
-        }
-        TRY(link_tensor(site, linking, name, needs));
+        struct names names = visible_tensors(site.arena, linking);
+        add_dimension_names(site.arena, linking->graph, &names);
+        return REFUSE_UNKNOWN(site, "name", name, "the tensors and dimensions are", names);
     }
     return GPUOPS_OK;
 }
 
-static gpuops_status link_node(struct site site, struct linking *linking,
-                               const struct declared_node *node, struct needs *needs)
+static gpuops_status link_node(struct site site, const struct linking *linking,
+                               const struct declared_node *node)
 {
     const struct manifest *manifest = node->op->manifest;
-    site.place = needs->place = node->place;
     for (int port = 0; port < node->inputs.count; port++) {
         const char *name = node->inputs.items[port];
         const char *matrix = manifest->inputs.list ? NULL : manifest->inputs.matrices[port];
-        if (name && matrix && !table_find_name(&linking->writers, name))
+        if (name && matrix && !find_writer(site.arena, linking, name))
             return REFUSE_AT(site,
                              "port %s takes a sparse matrix, but there is no tensor %s; declare "
                              "an input with \"format\": \"csr\"",
                              matrix, json_quote(site.arena, name));
         if (name)
-            TRY(link_tensor(site, linking, name, needs));
+            TRY(link_tensor(site, linking, name));
     }
     for (int i = 0; i < manifest->parameter_names.count; i++) {
         const struct setting *setting = node->settings[i];
         if (!setting)
             continue;
         if (manifest->parameters[i].type == PARAMETER_TENSOR)
-            TRY(link_tensor(site, linking, setting->text, needs));
+            TRY(link_tensor(site, linking, setting->text));
         if (manifest->parameters[i].type == PARAMETER_EXPRESSION)
-            TRY(link_expression(site, linking, setting->syntax, needs));
+            TRY(link_expression(site, linking, setting->syntax));
         for (int term = 0; term < setting->terms.count; term++)
             TRY(link_term(site, linking->graph, &setting->terms.items[term], NULL));
     }
     return GPUOPS_OK;
 }
 
-static gpuops_status order_nodes(struct site site, struct linking *linking)
+/* A body's names hide those around it. */
+static gpuops_status link_loop(struct site site, struct linking *outer,
+                               const struct declared_node *node)
 {
-    struct graph *const graph = linking->graph;
-    const int count = graph->nodes.count;
+    struct declared_loop *loop = node->loop;
+    struct linking body = {outer->graph, &loop->nodes, .outer = outer};
+    TRY(link_term(site, outer->graph, &loop->times, NULL));
+    for (int i = 0; i < loop->states.count; i++) {
+        TRY(link_tensor(site, outer, node->inputs.items[i]));
+        TRY(add_writer(site, &body, loop->states.items[i], -1));
+    }
+    if (loop->counter)
+        TRY(add_writer(site, &body, loop->counter, -1));
+    TRY(link_nodes(site, &body));
+    for (int i = 0; i < loop->results.count; i++)
+        TRY(link_tensor(site, &body, loop->results.items[i]));
+    return GPUOPS_OK;
+}
+
+static gpuops_status link_nodes(struct site site, struct linking *linking)
+{
+    TRY(add_writers(site, linking));
+    const int count = linking->nodes->count;
     struct declared_node **written =
-        arena_copy(site.arena, graph->nodes.items, count, sizeof(struct declared_node *));
+        arena_copy(site.arena, linking->nodes->items, count, sizeof(struct declared_node *));
     struct needs *needs = NEW_ARRAY(site.arena, struct needs, count);
-    for (int i = 0; i < count; i++)
-        TRY(link_node(site, linking, written[i], &needs[i]));
+    for (int i = 0; i < count; i++) {
+        linking->needs = &needs[i];
+        site.place = needs[i].place = written[i]->place;
+        TRY(written[i]->loop ? link_loop(site, linking, written[i])
+                             : link_node(site, linking, written[i]));
+    }
+    linking->needs = NULL;
     int *order = NULL;
     TRY(order_by_needs(site, count, needs, &order));
     for (int i = 0; i < count; i++)
-        graph->nodes.items[i] = written[order[i]];
+        linking->nodes->items[i] = written[order[i]];
     return GPUOPS_OK;
 }
 
@@ -189,9 +231,13 @@ static gpuops_status link_outputs(struct site site, const struct linking *linkin
 
 gpuops_status link_graph(struct site site, struct graph *graph)
 {
-    struct linking linking = {.graph = graph};
-    TRY(add_writers(site, &linking));
+    struct linking linking = {.graph = graph, .nodes = &graph->nodes};
+    for (int i = 0; i < graph->inputs.count; i++) {
+        const struct declared_input *input = &graph->inputs.items[i];
+        TRY(add_writer((struct site){site.arena, input->place, site.error}, &linking, input->name,
+                       -1));
+    }
     TRY(order_dimensions(site, graph));
-    TRY(order_nodes(site, &linking));
+    TRY(link_nodes(site, &linking));
     return link_outputs(site, &linking);
 }

@@ -91,12 +91,21 @@ gpuops_status settle_node(struct node *node, int depth, struct value **results)
     return GPUOPS_OK;
 }
 
+/* A loop's first step finds the state laid out as the others do. */
+static void keep_loop_node(struct node *node)
+{
+    for (int port = 0; node->seen.input_count && port < node->loop->carry_count; port++)
+        if (!usable_in_place(node->graph, node->inputs[port], true))
+            node->inputs[port] = copy_value(node, node->inputs[port]);
+    append_node(node);
+}
+
 static void mark_lone_nodes(struct typed_graph *graph)
 {
     struct table by_rows = {0};
     for (int i = 0; i < graph->nodes.count; i++) {
         struct node *node = graph->nodes.items[i];
-        if (node->kind != NODE_ROW)
+        if (node->kind != NODE_ROW || node->loop)
             continue;
         const gpuops_port *port = node->seen.outputs;
         const int64_t key[] = {gpuops_row_count(port),
@@ -128,6 +137,10 @@ gpuops_status graph_lower(struct typed_graph *graph, const gpuops_target *target
         for (int port = 0; port < node->seen.input_count; port++)
             if (node->inputs[port])
                 node->inputs[port] = replacements[node->inputs[port]->id];
+        if (node->loop) {
+            keep_loop_node(node);
+            continue;
+        }
         TRY(settle_node(node, 1, results));
         for (int port = 0; port < node->seen.output_count; port++)
             if (node->outputs[port])

@@ -142,6 +142,8 @@ static gpuops_status finish_node(const struct scope *scope, bool weak, struct va
 
 gpuops_status add_declared_node(struct scope *outer, const struct declared_node *declared)
 {
+    if (declared->loop)
+        return add_repeat(outer, declared);
     struct scope scope = open_node(outer, declared);
     TRY(gather_inputs(outer, declared, &scope));
     TRY(evaluate_parameters(outer, declared, scope.node));

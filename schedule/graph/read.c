@@ -105,15 +105,6 @@ static gpuops_status read_dimension(struct site site, struct graph *graph, const
     return term_read(site, json, arena_format(site.arena, "dims.%s", json->key), size);
 }
 
-static gpuops_status read_graph_node(struct site site, struct graph *graph, const struct json *json)
-{
-    struct declared_node *node = NEW(site.arena, struct declared_node);
-    node->position = graph->nodes.count;
-    APPEND(site.arena, graph->nodes, node);
-    return read_node(site_within(site, "nodes[%d]", node->position), graph->registry, json, false,
-                     node);
-}
-
 static gpuops_status read_output(struct site site, struct graph *graph, const struct json *json)
 {
     const char *name = NULL;
@@ -178,7 +169,7 @@ gpuops_status graph_read(struct arena *arena, const struct registry *registry, c
     TRY(read_options(site, json, read));
     TRY(read_each(site, read, json_member(json, "inputs"), read_input));
     TRY(read_each(site, read, json_member(json, "dims"), read_dimension));
-    TRY(read_each(site, read, json_member(json, "nodes"), read_graph_node));
+    TRY(read_nodes(site, read, json_member(json, "nodes"), &read->nodes));
     TRY(read_each(site, read, json_member(json, "outputs"), read_output));
     if (!read->outputs.count)
         return REFUSE_AT(site, "\"outputs\" is empty; list at least one tensor");

@@ -31,6 +31,8 @@ static gpuops_status read_op(struct site site, const struct registry *registry, 
     struct names names = {0};
     for (int i = 0; i < registry_public_count(registry); i++)
         APPEND(site.arena, names, registry_public_op(registry, i)->name);
+    if (!in_expansion)
+        APPEND(site.arena, names, repeat_op.name);
     return REFUSE_UNKNOWN(site, "op", name->text, "the ops are", names);
 }
 
@@ -149,20 +151,26 @@ static gpuops_status read_settings(struct site site, bool in_expansion, struct d
     return GPUOPS_OK;
 }
 
+gpuops_status read_label(struct site *site, struct declared_node *node)
+{
+    node->label = node->op->name;
+    site->place = arena_format(site->arena, "%s (%s)", site->place, node->op->name);
+    const struct json *name = json_member(node->json, "name");
+    if (name) {
+        TRY(read_name(*site, name, "\"name\"", &node->label));
+        site->place =
+            arena_format(site->arena, "%s %s", site->place, json_quote(site->arena, node->label));
+    }
+    node->place = site->place;
+    return GPUOPS_OK;
+}
+
 gpuops_status read_node(struct site site, const struct registry *registry, const struct json *json,
                         bool in_expansion, struct declared_node *node)
 {
     node->json = json;
     TRY(read_op(site, registry, in_expansion, node));
-    node->label = node->op->name;
-    site.place = arena_format(site.arena, "%s (%s)", site.place, node->op->name);
-    const struct json *name = json_member(json, "name");
-    if (name) {
-        TRY(read_name(site, name, "\"name\"", &node->label));
-        site.place =
-            arena_format(site.arena, "%s %s", site.place, json_quote(site.arena, node->label));
-    }
-    node->place = site.place;
+    TRY(read_label(&site, node));
     TRY(read_settings(site, in_expansion, node));
     TRY(read_ports(site, node, "in", &node->op->manifest->inputs, &node->inputs));
     if (!json_member(json, "out"))

@@ -91,6 +91,12 @@ static bool changes_nothing(const struct node *node)
     return !strcmp(node->expression->fingerprint, copy->fingerprint);
 }
 
+void append_node(struct node *node)
+{
+    node->id = node->graph->nodes.count;
+    APPEND(node->graph->arena, node->graph->nodes, node);
+}
+
 struct value **share_node(struct node *node)
 {
     struct typed_graph *const graph = node->graph;
@@ -101,8 +107,7 @@ struct value **share_node(struct node *node)
     if (earlier)
         return earlier->outputs;
     table_put(graph->arena, &graph->inference->shared, key.characters, key.length, node);
-    node->id = graph->nodes.count;
-    APPEND(graph->arena, graph->nodes, node);
+    append_node(node);
     return node->outputs;
 }
 

@@ -26,11 +26,27 @@ struct op {
     const struct manifest *manifest;
 };
 
+enum { LOOP_MAX_DEPTH = 16, CHEAP_COST = 12 /* Instructions that cost less than a load. */ };
+
+/* A `repeat`. At first it is two nodes, with those of its body among the graph's own:
+ *   the entry gives the state and then the counter;
+ *   the exit takes the starts, the next state, what is collected and the counter.
+ * `graph_outline` makes it one, which takes the starts and then the outer tensors that the body
+ * reads. Those and the counter are the body's inputs. Its outputs, like the node's and the exit's,
+ * are the state and then what is collected. */
+struct loop {
+    int64_t times;
+    int depth; /* The loops around it in the graph file. */
+    int carry_count;
+    struct typed_graph *body; /* Once outlined. It has no outputs if there are no steps. */
+};
+
 struct node {
     gpuops_node seen; /* What the op sees. First, so that services can cast back. */
     int id;           /* Its place in `nodes`. */
     enum node_kind kind;
     bool whole; /* A row node that lists its own launches. */
+    const struct loop *loop; /* If it is a `repeat`, which is whole. */
     const struct op *op;
     struct typed_graph *graph;
 
@@ -48,6 +64,8 @@ struct node {
     gpuops_view view;
     struct parameters *parameters;
 };
+
+enum { MEMORY_OF_PLAN = -1 }; /* The type of memory of a body's terminals: the device's own. */
 
 /* Where an input or output of the graph is in memory. */
 struct terminal {
@@ -68,6 +86,7 @@ struct typed_graph {
     bool fast_math;
     bool reference;
     const char *tuning;
+    const struct node *owner; /* The loop that it is the body of, or NULL. */
 
     /* Each node follows those that it reads, is needed by an output, and is unlike the others. */
     LIST(struct node *) nodes;
@@ -85,6 +104,8 @@ gpuops_status graph_infer(struct arena *arena, const struct graph *graph,
 /* Lets each row op expand for the target, until none does. */
 gpuops_status graph_lower(struct typed_graph *graph, const gpuops_target *target,
                           struct error *error);
+/* Gives each outermost loop its body. With `fuse`, a body computes what is cheaper than a load. */
+void graph_outline(struct typed_graph *graph, bool fuse);
 /* What the graph's tuning text gives for `name`, or `usual`. */
 int64_t graph_tuning(const struct typed_graph *graph, const char *name, int64_t usual);
 

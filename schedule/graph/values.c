@@ -99,8 +99,7 @@ struct value *copy_value(const struct node *reader, struct value *value)
     struct node *node = new_helper(reader, &cast_op, value, &result);
     node->kind = NODE_ELEMENT;
     node->expression = expression_cast(graph->arena, value->dtype, value->dtype);
-    node->id = graph->nodes.count;
-    APPEND(graph->arena, graph->nodes, node);
+    append_node(node);
     return node->outputs[0];
 }
 
