@@ -11,14 +11,19 @@ static long share, shares = 1;
 static void sweep(void (*check)(const struct toolbox_case *), bool indexes)
 {
     static const int64_t geometries[][4] = {
-        {70001, 2, 1, 3},  {9, 7, 1, 1},       {33, 32, 1, 32},    {5, 257, 1, 1000},
-        {3, 4096, 1, 4096}, {2, 8191, 1, 17},   {2, 16385, 1, 9000}, {1, 300007, 1, 300007},
-        {3, 5, 40, 9},      {2, 300, 33, 300},  {1, 2049, 9, 100},  {2, 40000, 2, 20000}};
+        {70001, 2, 1, 3},   {9, 7, 1, 1},      {33, 32, 1, 32},     {5, 257, 1, 1000},
+        {3, 4096, 1, 4096}, {2, 8191, 1, 17},  {2, 16385, 1, 9000}, {1, 300007, 1, 300007},
+        {3, 5, 40, 9},      {2, 300, 33, 300}, {1, 2049, 9, 100},   {2, 40000, 2, 20000}};
     enum { GEOMETRIES = sizeof geometries / sizeof *geometries, TYPES = GPUOPS_C128, ROUNDS = 3 };
     for (long i = share; i < ROUNDS * GEOMETRIES; i += shares) {
         const int64_t *sizes = geometries[i / ROUNDS];
-        struct toolbox_case shape = {GPUOPS_BOOL + (i * 4 + i / TYPES) % TYPES, sizes[0], sizes[1], sizes[2], sizes[3],
-                                     .reversed = i % 2, .shares_table = indexes && i % ROUNDS == 1,
+        struct toolbox_case shape = {GPUOPS_BOOL + (i * 4 + i / TYPES) % TYPES,
+                                     sizes[0],
+                                     sizes[1],
+                                     sizes[2],
+                                     sizes[3],
+                                     .reversed = i % 2,
+                                     .shares_table = indexes && i % ROUNDS == 1,
                                      .omits_order = i % ROUNDS == 1};
         shape.combines = check == assert_scatters && i % ROUNDS == 2;
         shape.dtype = shape.combines ? GPUOPS_U32 : shape.dtype;

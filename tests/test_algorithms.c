@@ -69,7 +69,8 @@ static void assert_gives_its_example(const struct recipe *recipe, const char *de
         assert_int_equal(array_elements(found), array_elements(expected));
         for (int64_t j = 0; j < array_elements(found); j++)
             if (array_get(found, j) != array_get(expected, j))
-                fail_msg("%s[%d] is wrong on %s in %s", found->name, (int)j, device, recipe->trial.graph);
+                fail_msg("%s[%d] is wrong on %s in %s", found->name, (int)j, device,
+                         recipe->trial.graph);
     }
 }
 

@@ -89,8 +89,8 @@ static void empty_rows_are_right(void **state)
 
 static void a_bare_number_is_searched_for_as_a_scalar(void **state)
 {
-    struct trial trial = {.inputs = {literal_array("a", GPUOPS_I32, SHAPE(3), VALUES(1, 2, 3)),
-                                     weak_real("x", 2.5)}};
+    struct trial trial = {
+        .inputs = {literal_array("a", GPUOPS_I32, SHAPE(3), VALUES(1, 2, 3)), weak_real("x", 2.5)}};
     set_graph(&trial, "{'op': 'searchsorted', 'in': {'sorted': 'a', 'x': 'x'}, 'out': 'y'}", "'y'");
     const struct outcome outcome = run_trial("cpu", &trial);
     assert_int_equal(outcome.outputs->shape.rank, 0);
@@ -102,7 +102,8 @@ static void a_table_that_is_a_strided_output_is_still_read_rightly(void **state)
     struct trial trial = {.inputs = {random_array("a", GPUOPS_I32, SHAPE(50), -9, 9),
                                      random_array("index", GPUOPS_I32, SHAPE(4, 6), 0, 50)},
                           .outputs = {{"x", .strides = STRIDES(3)}}};
-    set_graph(&trial, "{'op': 'map', 'expr': 'a * a', 'out': 'x'}," GATHER "'out': 'y'}", "'x', 'y'");
+    set_graph(&trial, "{'op': 'map', 'expr': 'a * a', 'out': 'x'}," GATHER "'out': 'y'}",
+              "'x', 'y'");
     assert_matches_reference(&trial, 0);
 }
 

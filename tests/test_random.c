@@ -30,11 +30,12 @@ static void every_device_computes_a_published_vector(void **state)
 {
     struct trial trial = {.inputs = {zero_array("key", GPUOPS_U64, SHAPE(1))}};
     *(u64 *)trial.inputs[0].data = 0x299f31d0a4093822;
-    set_graph(&trial,
-              "{'op': 'map', 'shape': [2], 'out': 'y', 'expr': "
-              "'philox(key, 0x0370734413198a2e, u64(0x05a308d3243f6a88) * 2 + u64(index(0)))'},"
-              "{'op': 'map', 'shape': [2], 'out': 'zeros', 'expr': 'philox(key - key, 0, index(0))'}",
-              "'y', 'zeros'");
+    set_graph(
+        &trial,
+        "{'op': 'map', 'shape': [2], 'out': 'y', 'expr': "
+        "'philox(key, 0x0370734413198a2e, u64(0x05a308d3243f6a88) * 2 + u64(index(0)))'},"
+        "{'op': 'map', 'shape': [2], 'out': 'zeros', 'expr': 'philox(key - key, 0, index(0))'}",
+        "'y', 'zeros'");
     u32 words[] = {0x243f6a88, 0x05a308d3, 0x13198a2e, 0x03707344};
     philox_block(0x299f31d0a4093822, words);
     const u32 published[] = {0x6627e8d5, 0xe169c58d, 0xbc57ac4c, 0x9b00dbd8};
@@ -56,16 +57,16 @@ static void assert_takes_words(const struct array *y)
 {
     for (int64_t i = 0; i < COUNT; i++) {
         const u64 wide = (u64)word(2 * i + 1) << 32 | word(2 * i);
-        const double _Complex expected[] = {
-            [GPUOPS_BOOL] = word(i) >> 31,
-            [GPUOPS_I32] = (i32)word(i),
-            [GPUOPS_U32] = word(i),
-            [GPUOPS_I8] = (i8)(word(i) >> 24),
-            [GPUOPS_U16] = word(i) >> 16,
-            [GPUOPS_F16] = ldexp(word(i) >> 21, -11),
-            [GPUOPS_F32] = ldexp(word(i) >> 8, -24),
-            [GPUOPS_F64] = ldexp((double)(wide >> 11), -53),
-            [GPUOPS_C64] = ldexp(word(2 * i) >> 8, -24) + I * ldexp(word(2 * i + 1) >> 8, -24)};
+        const double _Complex expected[] = {[GPUOPS_BOOL] = word(i) >> 31,
+                                            [GPUOPS_I32] = (i32)word(i),
+                                            [GPUOPS_U32] = word(i),
+                                            [GPUOPS_I8] = (i8)(word(i) >> 24),
+                                            [GPUOPS_U16] = word(i) >> 16,
+                                            [GPUOPS_F16] = ldexp(word(i) >> 21, -11),
+                                            [GPUOPS_F32] = ldexp(word(i) >> 8, -24),
+                                            [GPUOPS_F64] = ldexp((double)(wide >> 11), -53),
+                                            [GPUOPS_C64] = ldexp(word(2 * i) >> 8, -24) +
+                                                           I * ldexp(word(2 * i + 1) >> 8, -24)};
         if (y->dtype == GPUOPS_I64 || y->dtype == GPUOPS_U64)
             assert_true(((const u64 *)y->data)[i] == wide);
         else
@@ -75,7 +76,8 @@ static void assert_takes_words(const struct array *y)
 
 static void each_type_takes_its_bits_in_row_major_order(void **state)
 {
-    const char *const types[] = {"bool", "i32", "u32", "i8", "u16", "f16", "f32", "f64", "c64", "i64", "u64"};
+    const char *const types[] = {"bool", "i32", "u32", "i8",  "u16", "f16",
+                                 "f32",  "f64", "c64", "i64", "u64"};
     const char *nodes = "", *outputs = "";
     for (size_t i = 0; i < sizeof types / sizeof *types; i++) {
         nodes = test_format("%s%s{'op': 'random', 'in': 'seed', 'shape': [10, 7], 'stream': %d, "
@@ -97,7 +99,8 @@ static void assert_moment(const char *parameters, int power, double mean, double
 {
     struct trial trial = {.inputs = {weak_integer("seed", 1)}};
     set_graph(&trial,
-              test_format("{'op': 'random', 'in': 'seed', 'shape': [%d], %s, 'out': 'y'}", SAMPLES, parameters),
+              test_format("{'op': 'random', 'in': 'seed', 'shape': [%d], %s, 'out': 'y'}", SAMPLES,
+                          parameters),
               "'y'");
     const struct array y = run_trial("cpu", &trial).outputs[0];
     double _Complex sum = 0;
@@ -121,11 +124,12 @@ static void distributions_have_their_moments(void **state)
 static void noise_fuses_into_a_transform(void **state)
 {
     struct trial trial = {.inputs = {weak_integer("seed", 1), {"x", GPUOPS_F32, SHAPE(64, 1024)}}};
-    set_graph(&trial,
-              "{'op': 'random', 'in': 'seed', 'like': 'x', 'distribution': 'normal', 'out': 'noise'},"
-              "{'op': 'map', 'expr': 'x + noise', 'out': 'noisy'},"
-              "{'op': 'rfft', 'in': 'noisy', 'out': 'y'}",
-              "'y'");
+    set_graph(
+        &trial,
+        "{'op': 'random', 'in': 'seed', 'like': 'x', 'distribution': 'normal', 'out': 'noise'},"
+        "{'op': 'map', 'expr': 'x + noise', 'out': 'noisy'},"
+        "{'op': 'rfft', 'in': 'noisy', 'out': 'y'}",
+        "'y'");
     assert_int_equal(count_launches(&trial), 1);
 }
 
@@ -138,7 +142,9 @@ static void bad_draws_are_refused(void **state)
         {"'shape': [2], 'distribution': 'normal', 'dtype': 'i32'", "cannot be i32"}};
     struct trial trial = {.inputs = {weak_integer("seed", 1)}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        set_graph(&trial, test_format("{'op': 'random', 'in': 'seed', %s, 'out': 'y'}", cases[i][0]), "'y'");
+        set_graph(&trial,
+                  test_format("{'op': 'random', 'in': 'seed', %s, 'out': 'y'}", cases[i][0]),
+                  "'y'");
         assert_refused(&trial, cases[i][1]);
     }
     set_graph(&trial, "{'op': 'map', 'expr': 'philox(seed, 0, 0.5)', 'out': 'y'}", "'y'");

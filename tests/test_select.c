@@ -16,13 +16,14 @@ static void long_strided_rows_keep_their_order_across_chunks(void **state)
 
 static void fill_is_exact_and_max_is_the_greatest_value(void **state)
 {
-    struct trial trial = {.inputs = {zero_array("x", GPUOPS_U64, SHAPE(1)),
-                                     zero_array("r", GPUOPS_F32, SHAPE(1))}};
-    set_graph(&trial,
-              "{'op': 'select', 'in': {'x': 'x', 'keep': 'x'}, 'fill': 'max', 'out': 'most'},"
-              "{'op': 'select', 'in': {'x': 'x', 'keep': 'x'}, 'fill': '2 ** 63 + 1', 'out': 'odd'},"
-              "{'op': 'select', 'in': {'x': 'r', 'keep': 'x'}, 'fill': 'max', 'out': 'real'}",
-              "'most', 'odd', 'real'");
+    struct trial trial = {
+        .inputs = {zero_array("x", GPUOPS_U64, SHAPE(1)), zero_array("r", GPUOPS_F32, SHAPE(1))}};
+    set_graph(
+        &trial,
+        "{'op': 'select', 'in': {'x': 'x', 'keep': 'x'}, 'fill': 'max', 'out': 'most'},"
+        "{'op': 'select', 'in': {'x': 'x', 'keep': 'x'}, 'fill': '2 ** 63 + 1', 'out': 'odd'},"
+        "{'op': 'select', 'in': {'x': 'r', 'keep': 'x'}, 'fill': 'max', 'out': 'real'}",
+        "'most', 'odd', 'real'");
     FOR_EACH_DEVICE (device) {
         const struct outcome outcome = run_trial(device, &trial);
         assert_true(*(uint64_t *)outcome.outputs[0].data == UINT64_MAX);
@@ -56,7 +57,8 @@ static void a_long_result_may_be_strided_and_read_again(void **state)
 static void a_bad_fill_is_refused(void **state)
 {
     struct trial trial = {.inputs = {zero_array("x", GPUOPS_F32, SHAPE(4))}};
-    set_graph(&trial, "{'op': 'select', 'in': {'x': 'x', 'keep': 'x'}, 'fill': '2j', 'out': 'y'}", "'y'");
+    set_graph(&trial, "{'op': 'select', 'in': {'x': 'x', 'keep': 'x'}, 'fill': '2j', 'out': 'y'}",
+              "'y'");
     assert_refused(&trial, "imaginary part");
 }
 

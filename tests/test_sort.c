@@ -5,8 +5,8 @@
 
 static void nan_is_last_in_both_directions(void **state)
 {
-    struct trial trial = {
-        .inputs = {literal_array("x", GPUOPS_F32, SHAPE(6), VALUES(0, NAN, -0.0, 2, -INFINITY, 2))}};
+    struct trial trial = {.inputs = {literal_array("x", GPUOPS_F32, SHAPE(6),
+                                                   VALUES(0, NAN, -0.0, 2, -INFINITY, 2))}};
     set_graph(&trial,
               "{'op': 'sort', 'in': 'x', 'out': {'y': 'y', 'order': 'up'}},"
               "{'op': 'sort', 'in': 'x', 'descending': true, 'out': {'y': 'z', 'order': 'down'}},"
@@ -23,7 +23,8 @@ static void rows_on_chip_are_stable_and_keep_their_bits(void **state)
 
 static void long_rows_are_stable_and_keep_their_bits(void **state)
 {
-    assert_sorts(&(struct toolbox_case){GPUOPS_F32, 2, 20011, 1, .reversed = true, .omits_order = true});
+    assert_sorts(
+        &(struct toolbox_case){GPUOPS_F32, 2, 20011, 1, .reversed = true, .omits_order = true});
 }
 
 static void one_element_or_none_is_sorted(void **state)
@@ -36,13 +37,14 @@ static void one_element_or_none_is_sorted(void **state)
 static void the_strongest_bins_are_one_launch(void **state)
 {
     struct trial trial = {.inputs = {{"x", GPUOPS_F32, SHAPE(4096, 1024)}}};
-    set_graph(&trial,
-              "{'op': 'rfft', 'in': 'x', 'out': 'spectrum'},"
-              "{'op': 'map', 'expr': 'abs2(spectrum)', 'out': 'power'},"
-              "{'op': 'sort', 'in': 'power', 'descending': true, 'out': {'y': 'y', 'order': 'order'}},"
-              "{'op': 'slice', 'in': 'order', 'stop': 8, 'out': 'bins'},"
-              "{'op': 'gather', 'in': {'x': 'spectrum', 'index': 'bins'}, 'out': 'peaks'}",
-              "'bins', 'peaks'");
+    set_graph(
+        &trial,
+        "{'op': 'rfft', 'in': 'x', 'out': 'spectrum'},"
+        "{'op': 'map', 'expr': 'abs2(spectrum)', 'out': 'power'},"
+        "{'op': 'sort', 'in': 'power', 'descending': true, 'out': {'y': 'y', 'order': 'order'}},"
+        "{'op': 'slice', 'in': 'order', 'stop': 8, 'out': 'bins'},"
+        "{'op': 'gather', 'in': {'x': 'spectrum', 'index': 'bins'}, 'out': 'peaks'}",
+        "'bins', 'peaks'");
     assert_int_equal(count_launches(&trial), 1);
 }
 
@@ -57,8 +59,8 @@ static void a_long_row_takes_three_launches_for_each_byte(void **state)
 
 static void bad_sorts_are_refused(void **state)
 {
-    struct trial trial = {.inputs = {zero_array("x", GPUOPS_F32, SHAPE(4)),
-                                     zero_array("v", GPUOPS_F32, SHAPE(5))}};
+    struct trial trial = {
+        .inputs = {zero_array("x", GPUOPS_F32, SHAPE(4)), zero_array("v", GPUOPS_F32, SHAPE(5))}};
     set_graph(&trial, "{'op': 'sort', 'in': 'x', 'out': {'y': 'y', 'sorted_values': 'w'}}", "'w'");
     assert_refused(&trial, "'sorted_values' needs the input 'values'");
     set_graph(&trial, "{'op': 'sort', 'in': {'x': 'x', 'values': 'v'}, 'out': 'y'}", "'y'");

@@ -109,7 +109,8 @@ int64_t hold_in_vectors(const gpuops_node *node, const gpuops_port *port, const 
 double holding_cost(const gpuops_stage *stage, int64_t words, int64_t best_words)
 {
     const double excess = log2((double)words / (double)best_words);
-    const double narrowness = stage->across ? 0 : fmax(log2((double)WARP_THREADS / stage->lanes), 0);
+    const double narrowness =
+        stage->across ? 0 : fmax(log2((double)WARP_THREADS / stage->lanes), 0);
     return 1 + (excess > 0 ? 0.1 : -0.05) * excess + 0.01 * narrowness;
 }
 

@@ -75,7 +75,8 @@ int64_t hold_in_vectors(const gpuops_node *node, const gpuops_port *port, const 
                         gpuops_layout *layout);
 /* The cost of a stage whose threads keep `words` registers each, when `best_words` suits it. */
 double holding_cost(const gpuops_stage *stage, int64_t words, int64_t best_words);
-/* Whether `tile` offers a stage that the target has room for, along with a copy of any port's row. */
+/* Whether `tile` offers a stage that the target has room for, along with a copy of any port's row.
+ */
 bool stage_fits(const gpuops_node *node, const gpuops_target *target,
                 bool (*tile)(const gpuops_node *, gpuops_stage *));
 

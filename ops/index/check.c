@@ -19,7 +19,8 @@ static gpuops_status find_first_bad(const struct indexing *indexing)
         node, "{'op':'map','expr':'places < 0 ? index(%d) : %" PRId64 "','dtype':'%s','out':'bad'}",
         indexing->axis, indexing->count, position_type(node, indexing->count)));
     return node->services->expand(
-        node, "{'op':'reduce','combine':'min','axis':%d,'keepdims':true,%s'in':'bad','out':'first_bad'}",
+        node,
+        "{'op':'reduce','combine':'min','axis':%d,'keepdims':true,%s'in':'bad','out':'first_bad'}",
         indexing->axis, indexing->count ? "" : "'identity':0,");
 }
 
@@ -104,7 +105,8 @@ static void describe_failure(const gpuops_node *node, uint64_t failure, char *te
     const uint64_t count = (uint64_t)node->services->integer(node, "count");
     snprintf(text, bytes,
              "row %" PRIu64 " of %" PRId64 " has an index out of range at position %" PRIu64
-             ", for an axis of length %" PRId64 "; take the \"info\" output to handle this yourself",
+             ", for an axis of length %" PRId64
+             "; take the \"info\" output to handle this yourself",
              failure / count, gpuops_row_count(node->inputs), failure % count,
              node->services->integer(node, "length"));
 }

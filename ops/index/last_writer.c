@@ -19,14 +19,16 @@ static gpuops_status infer(gpuops_node *node)
 
 static void execute(const gpuops_node *node, gpuops_rows *rows)
 {
-    const int64_t count = gpuops_row_length(node->inputs), length = gpuops_row_length(node->outputs);
+    const int64_t count = gpuops_row_length(node->inputs),
+                  length = gpuops_row_length(node->outputs);
     const int bytes = port_type(node, node->outputs)->bytes;
     if (length == 0)
         return;
     memset(rows->outputs[0], -1, (size_t)(rows->count * length * bytes));
     for (int64_t row = 0; row < rows->count; row++)
         for (int64_t i = 0; i < count; i++) {
-            const int64_t place = read_position(node->inputs->dtype, rows->inputs[0], row * count + i);
+            const int64_t place =
+                read_position(node->inputs->dtype, rows->inputs[0], row * count + i);
             if (place >= 0 && bytes == sizeof(int32_t))
                 ((int32_t *)rows->outputs[0])[row * length + place] = (int32_t)i;
             else if (place >= 0)
@@ -68,14 +70,15 @@ static void add_sweep(gpuops_node *node, gpuops_steps *steps, const char *functi
         gpuops_row_length(node->outputs),
         gpuops_extent_product(shape, port->row_axis + 1, shape->rank));
     node->services->add_launch(
-        steps, &(gpuops_launch){.size = sizeof(gpuops_launch),
-                                .source = "last_writer_long.cl",
-                                .function = function,
-                                .macros = macros,
-                                .groups = count_chunks(elements, (int64_t)THREADS * ELEMENTS_PER_THREAD),
-                                .threads = THREADS,
-                                GPUOPS_ARGUMENTS(steps->inputs[0].data, steps->outputs[0].data,
-                                                 gpuops_number(elements))});
+        steps,
+        &(gpuops_launch){.size = sizeof(gpuops_launch),
+                         .source = "last_writer_long.cl",
+                         .function = function,
+                         .macros = macros,
+                         .groups = count_chunks(elements, (int64_t)THREADS * ELEMENTS_PER_THREAD),
+                         .threads = THREADS,
+                         GPUOPS_ARGUMENTS(steps->inputs[0].data, steps->outputs[0].data,
+                                          gpuops_number(elements))});
 }
 
 static gpuops_status list_steps(gpuops_node *node, gpuops_steps *steps)

@@ -35,8 +35,8 @@ static void find_strides(struct look_up *look_up, const gpuops_shape *table)
 static bool is_broadcast(const struct look_up *look_up, const gpuops_shape *table)
 {
     const gpuops_shape full = batch_shape(&look_up->batch, look_up->length);
-    return table->rank != full.rank ||
-           gpuops_extent_product(table, 0, table->rank) != gpuops_extent_product(&full, 0, full.rank);
+    return table->rank != full.rank || gpuops_extent_product(table, 0, table->rank) !=
+                                           gpuops_extent_product(&full, 0, full.rank);
 }
 
 static gpuops_status infer(gpuops_node *node)
@@ -119,7 +119,8 @@ static void execute(const gpuops_node *node, gpuops_rows *rows)
         const struct table_row table = find_row(node, rows, row);
         for (int64_t i = row * count; i < (row + 1) * count; i++) {
             if (look_up->searches) {
-                ((int64_t *)rows->outputs[0])[i] = search(node, table, order_key(dtype, x, i, false));
+                ((int64_t *)rows->outputs[0])[i] =
+                    search(node, table, order_key(dtype, x, i, false));
                 continue;
             }
             const int64_t place = read_position(dtype, x, i);
@@ -138,7 +139,8 @@ static bool tile(const gpuops_node *node, gpuops_stage *stage)
 {
     const struct look_up *look_up = node->state;
     const gpuops_port *table = &node->inputs[TABLE], *x = &node->inputs[X];
-    const gpuops_port *widest = port_words(node, x) > port_words(node, node->outputs) ? x : node->outputs;
+    const gpuops_port *widest =
+        port_words(node, x) > port_words(node, node->outputs) ? x : node->outputs;
     const int64_t held = hold_in_vectors(node, widest, stage, &stage->inputs[X]);
     stage->inputs[BASE] = stage->outputs[0] = stage->inputs[X];
     stage->source = "look_up.cl";
@@ -147,7 +149,8 @@ static bool tile(const gpuops_node *node, gpuops_stage *stage)
     if (!table->common) {
         table_held = hold_in_vectors(node, table, stage, &stage->inputs[TABLE]);
         stage->scratch_element_bytes = port_type(node, table)->bytes;
-        stage->scratch_bytes = (look_up->length + look_up->length / 32) * stage->scratch_element_bytes;
+        stage->scratch_bytes =
+            (look_up->length + look_up->length / 32) * stage->scratch_element_bytes;
     }
     const int64_t words = held * (port_words(node, x) + port_words(node, node->outputs)) +
                           table_held * port_words(node, table);
@@ -176,7 +179,8 @@ static gpuops_status expand_base(gpuops_node *node)
     const char *sum = "0";
     for (int32_t axis = 0; axis < look_up->batch.shape.rank; axis++)
         if (look_up->strides[axis])
-            sum = services->format(node, "%s + index(%d) * %" PRId64, sum, axis, look_up->strides[axis]);
+            sum = services->format(node, "%s + index(%d) * %" PRId64, sum, axis,
+                                   look_up->strides[axis]);
     const gpuops_dtype dtype = position_dtype(gpuops_extent_product(table, 0, table->rank));
     return services->expand(node, "{'op':'map','expr':'%s','dtype':'%s','like':'x','out':'base'}",
                             sum, services->dtype_info(dtype)->name);
@@ -187,7 +191,8 @@ static gpuops_status expand_reading(gpuops_node *node, int32_t axis, const char 
     const struct look_up *look_up = node->state;
     return node->services->expand(node,
                                   "{'op':'look_up','inherit':true,'axis':%d,'length':%" PRId64
-                                  ",'step':%" PRId64 ",'in':{'table':'table','x':'%s','base':'base'},"
+                                  ",'step':%" PRId64
+                                  ",'in':{'table':'table','x':'%s','base':'base'},"
                                   "'out':'y'}",
                                   axis, look_up->length, look_up->step, x);
 }

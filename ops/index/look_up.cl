@@ -16,8 +16,8 @@
 /* Slots past the end of the row may have any base. */
 #define IS_IN_ROW(slot) (POSITION(tile, slot, X_RUN) < X_LENGTH)
 
-STAGE void NAME(look_up)(TABLE_SPACE const TABLE_TYPE *table, const X_TYPE *x, const BASE_TYPE *base,
-                         Y_TYPE *y,
+STAGE void NAME(look_up)(TABLE_SPACE const TABLE_TYPE *table, const X_TYPE *x,
+                         const BASE_TYPE *base, Y_TYPE *y,
 #if HAS_BASE
                          i64 length, i64 step,
 #endif
@@ -40,7 +40,8 @@ STAGE void NAME(look_up)(TABLE_SPACE const TABLE_TYPE *table, const X_TYPE *x, c
     {
         UNROLL for (int slot = 0; slot < X_HELD; slot++)
         {
-            const TABLE_TYPE middle = IS_IN_ROW(slot) ? ENTRY(slot, low[slot] + (size >> 1)) : x[slot];
+            const TABLE_TYPE middle =
+                IS_IN_ROW(slot) ? ENTRY(slot, low[slot] + (size >> 1)) : x[slot];
             const bool goes_after = RIGHT ? !JOIN(X_TYPE, is_before)(x[slot], middle, false)
                                           : JOIN(X_TYPE, is_before)(middle, x[slot], false);
             low[slot] += goes_after ? size - (size >> 1) : 0;

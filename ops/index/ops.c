@@ -82,13 +82,17 @@ static gpuops_status combine_updates(const struct indexing *indexing)
                                 "{'op':'sort','axis':%d,'bits':%d,'in':{'x':'keys','values':'x'},"
                                 "'out':{'y':'keys','sorted_values':'updates'}}",
                                 axis, 64 - __builtin_clzll((uint64_t)indexing->length | 1)));
-    GPUOPS_TRY(services->expand(node, "{'op':'shift','axis':%d,'by':1,'in':'keys','out':'earlier'}", axis));
-    GPUOPS_TRY(services->expand(node, "{'op':'shift','axis':%d,'by':-1,'in':'keys','out':'later'}", axis));
+    GPUOPS_TRY(services->expand(node, "{'op':'shift','axis':%d,'by':1,'in':'keys','out':'earlier'}",
+                                axis));
+    GPUOPS_TRY(
+        services->expand(node, "{'op':'shift','axis':%d,'by':-1,'in':'keys','out':'later'}", axis));
     GPUOPS_TRY(services->expand(node, "{'op':'map','expr':'keys != earlier','out':'heads'}"));
-    GPUOPS_TRY(services->expand(
-        node, "{'op':'scan','inherit':true,'axis':%d,'in':{'x':'updates','heads':'heads'},'out':'updates'}",
-        axis));
-    return services->expand(node, "{'op':'map','expr':'keys != later ? keys - 1 : -1','out':'places'}");
+    GPUOPS_TRY(services->expand(node,
+                                "{'op':'scan','inherit':true,'axis':%d,'in':{'x':'updates','heads':"
+                                "'heads'},'out':'updates'}",
+                                axis));
+    return services->expand(node,
+                            "{'op':'map','expr':'keys != later ? keys - 1 : -1','out':'places'}");
 }
 
 /* Every element of the result fetches the last update that was sent to it. */
@@ -104,7 +108,8 @@ static gpuops_status apply_updates(const struct indexing *indexing, const char *
     GPUOPS_TRY(services->expand(
         node, "{'op':'look_up','axis':%d,'in':{'table':'%s','x':'writer'},'out':'b'}",
         indexing->axis, updates));
-    GPUOPS_TRY(services->expand(node, "{'op':'map','expr':'into','dtype':'%s','out':'a'}", type->name));
+    GPUOPS_TRY(
+        services->expand(node, "{'op':'map','expr':'into','dtype':'%s','out':'a'}", type->name));
     GPUOPS_TRY(services->expand(node, "{'op':'map','expr':'%s','dtype':'%s','out':'updated'}",
                                 formula, type->name));
     return services->expand(
@@ -120,8 +125,9 @@ static gpuops_status infer_scatter(gpuops_node *node)
     const int64_t x_count = batch_length(&indexing.batch, &node->inputs[X].shape);
     if (x_count != 1 && indexing.count != 1 && x_count != indexing.count)
         return node->services->fail(node,
-                                    "x has %" PRId64 " elements along the axis, and \"index\" has %"
-                                    PRId64 "; give each element an index",
+                                    "x has %" PRId64
+                                    " elements along the axis, and \"index\" has %" PRId64
+                                    "; give each element an index",
                                     x_count, indexing.count);
     indexing.count = indexing.count == 1 ? x_count : indexing.count;
     node->inputs[X].shape = batch_shape(&indexing.batch, indexing.count);

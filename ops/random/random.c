@@ -24,7 +24,8 @@ static const char *top_bits(const struct draw *draw, const char *place, int bits
         services->integer(node, "stream"), place, halves + 1, place, halves);
     if (!halves)
         return services->format(node, "(%s >> %d)", wide, 64 - bits);
-    return services->format(node, "((((%s) & 1) != 0 ? u32(%s >> 32) : u32(%s & 0xffffffff)) >> %d)",
+    return services->format(node,
+                            "((((%s) & 1) != 0 ? u32(%s >> 32) : u32(%s & 0xffffffff)) >> %d)",
                             place, wide, wide, 32 - bits);
 }
 
@@ -64,13 +65,15 @@ static const char *normal(const struct draw *draw)
     const gpuops_services *services = node->services;
     const bool is_complex = draw->type->kind == GPUOPS_KIND_COMPLEX;
     const int bits = draw->word_bits;
-    const char *radius =
-        services->format(node, "sqrt(-%d * log((f%d(%s) + 0.5) * 2.0 ** -%d))", is_complex ? 1 : 2,
-                         bits, top_bits(draw, is_complex ? "2 * index(0)" : "(index(0) >> 1) * 2", bits), bits);
-    const char *angle = services->format(node, "(f%d(%s) * (2 * pi * 2.0 ** -%d) - pi)", bits,
-                                         top_bits(draw, is_complex ? "2 * index(0) + 1" : "(index(0) >> 1) * 2 + 1", bits), bits);
+    const char *radius = services->format(
+        node, "sqrt(-%d * log((f%d(%s) + 0.5) * 2.0 ** -%d))", is_complex ? 1 : 2, bits,
+        top_bits(draw, is_complex ? "2 * index(0)" : "(index(0) >> 1) * 2", bits), bits);
+    const char *angle = services->format(
+        node, "(f%d(%s) * (2 * pi * 2.0 ** -%d) - pi)", bits,
+        top_bits(draw, is_complex ? "2 * index(0) + 1" : "(index(0) >> 1) * 2 + 1", bits), bits);
     const char *pair = services->format(node, "(%s * exp(1j * %s))", radius, angle);
-    return is_complex ? pair : services->format(node, "(index(0) & 1) != 0 ? imag%s : real%s", pair, pair);
+    return is_complex ? pair
+                      : services->format(node, "(index(0) & 1) != 0 ? imag%s : real%s", pair, pair);
 }
 
 static gpuops_status choose_formula(struct draw draw, const char **formula)
@@ -83,14 +86,17 @@ static gpuops_status choose_formula(struct draw draw, const char **formula)
         if (p < 0 || p > 1)
             return services->fail(node, "\"p\" is a probability; give a number from 0 to 1");
         draw.word_bits = 32;
-        *formula = services->format(node, "%s < %lld", top_bits(&draw, "index(0)", 32), llround(ldexp(p, 32)));
+        *formula = services->format(node, "%s < %lld", top_bits(&draw, "index(0)", 32),
+                                    llround(ldexp(p, 32)));
         return GPUOPS_OK;
     }
     if (services->given(node, "p"))
-        return services->fail(node, "\"p\" is for the distribution \"bernoulli\", not \"%s\"", distribution);
+        return services->fail(node, "\"p\" is for the distribution \"bernoulli\", not \"%s\"",
+                              distribution);
     const bool is_normal = strcmp(distribution, "normal") == 0;
     if (is_normal && draw.type->kind < GPUOPS_KIND_REAL)
-        return services->fail(node, "normal numbers cannot be %s; draw f32, and round it with a map",
+        return services->fail(node,
+                              "normal numbers cannot be %s; draw f32, and round it with a map",
                               draw.type->name);
     *formula = is_normal ? normal(&draw) : uniform(&draw);
     return GPUOPS_OK;
@@ -115,8 +121,9 @@ static gpuops_status infer(gpuops_node *node)
     if (gpuops_extent_product(&node->inputs->shape, 0, node->inputs->shape.rank) != 1)
         node->inputs->shape = shape;
     GPUOPS_TRY(expand_reshape(node, "seed", (gpuops_shape){1, {-1}}, "key"));
-    GPUOPS_TRY(services->expand(node, "{'op':'map','expr':'%s','dtype':'%s','shape':[%" PRId64 "],'out':'y'}",
-                                formula, draw.type->name, gpuops_extent_product(&shape, 0, shape.rank)));
+    GPUOPS_TRY(services->expand(
+        node, "{'op':'map','expr':'%s','dtype':'%s','shape':[%" PRId64 "],'out':'y'}", formula,
+        draw.type->name, gpuops_extent_product(&shape, 0, shape.rank)));
     return expand_reshape(node, "y", shape, "y");
 }
 

@@ -77,6 +77,13 @@ STAGE SCAN_ITEM NAME(combine_posts)(const u64 *posts, i64 pitch, int count, u32 
     return NAME(from_place)(through, RAKERS - 1, tile.lane, RAKERS, tile);
 }
 
+/* Optional: a chunk that has other work to do before it looks back need not keep others waiting. */
+STAGE void NAME(post_leaf)(SCAN_ITEM total, struct NAME(chunk) chunk, u8 *state, struct tile tile)
+{
+    if (tile.active && tile.lane == 0 && chunk.index % FAN < FAN - 1)
+        NAME(write_post)(NAME(own_post)(state, tile), total, tile.epoch + 1);
+}
+
 /* For all the rakers together. */
 STAGE SCAN_ITEM NAME(look_back)(SCAN_ITEM total, struct NAME(chunk) chunk, u8 *state,
                                 struct tile tile)

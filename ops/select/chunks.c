@@ -36,17 +36,19 @@ gpuops_status select_in_chunks(gpuops_node *node, const gpuops_target *target)
     const gpuops_services *services = node->services;
     const gpuops_port *x = &node->inputs[SELECT_X];
     const gpuops_shape whole = {
-        3, {gpuops_extent_product(&x->shape, 0, x->row_axis), gpuops_row_length(x), inner_count(x)}};
+        3,
+        {gpuops_extent_product(&x->shape, 0, x->row_axis), gpuops_row_length(x), inner_count(x)}};
     const int64_t length = choose_chunk_length(node, target);
     GPUOPS_TRY(expand_chunks(node, "x", whole, CHUNK_AXIS, length, "elements"));
     GPUOPS_TRY(expand_chunks(node, "keep", whole, CHUNK_AXIS, length, "flags"));
     if (!target->groups_progress)
         GPUOPS_TRY(count_ahead(node));
-    return services->expand(node,
-                            "{'op':'select_chunks','inherit':true,'axis':%d,'shape':%s,"
-                            "'in':{'x':'elements','keep':'flags'%s},'out':{'y':'y','count':'count'}}",
-                            x->row_axis, services->list_text(node, &x->shape),
-                            target->groups_progress ? "" : ",'before':'before'");
+    return services->expand(
+        node,
+        "{'op':'select_chunks','inherit':true,'axis':%d,'shape':%s,"
+        "'in':{'x':'elements','keep':'flags'%s},'out':{'y':'y','count':'count'}}",
+        x->row_axis, services->list_text(node, &x->shape),
+        target->groups_progress ? "" : ",'before':'before'");
 }
 
 static void make_common(gpuops_port *port)
@@ -88,7 +90,8 @@ static void configure(gpuops_node *node, gpuops_stage *stage)
     services->add_number(stage, inner_count(x));
     services->add_number(stage, select->whole_length);
     if (stage->ordered)
-        scan_add_look_back(node, stage, services->dtype_info(node->inputs[SELECT_BEFORE].dtype)->bytes);
+        scan_add_look_back(node, stage,
+                           services->dtype_info(node->inputs[SELECT_BEFORE].dtype)->bytes);
 }
 
 const gpuops_op select_chunks_op = {

@@ -63,7 +63,8 @@ static const gpuops_dtype_info *counter_type(const gpuops_node *node)
 static int64_t counts_bytes(const gpuops_node *node, const gpuops_stage *stage)
 {
     const int64_t run = stage->inputs[SELECT_X].run;
-    const int64_t rounds = count_chunks(gpuops_row_length(&node->inputs[SELECT_X]), stage->lanes * run);
+    const int64_t rounds =
+        count_chunks(gpuops_row_length(&node->inputs[SELECT_X]), stage->lanes * run);
     const int64_t counts = scan_scratch_items(stage, rounds > 0 ? rounds : 1) + SHARED_COUNTS;
     return count_chunks(counts * counter_type(node)->bytes, VECTOR_BYTES) * VECTOR_BYTES;
 }
@@ -87,7 +88,8 @@ bool select_tile(const gpuops_node *node, gpuops_stage *stage)
         stage->outputs[Y].run = (int32_t)run;
         stage->outputs[COUNT].every_lane = true;
     }
-    stage->scratch_element_bytes = bytes > counter_type(node)->bytes ? bytes : counter_type(node)->bytes;
+    stage->scratch_element_bytes =
+        bytes > counter_type(node)->bytes ? bytes : counter_type(node)->bytes;
     stage->scratch_bytes = counts_bytes(node, stage) + length * bytes;
     const int64_t words = held * port_words(node, x);
     stage->registers = (int32_t)(words + held / run * counter_type(node)->bytes / 4 + 12);
@@ -109,7 +111,8 @@ static gpuops_status lower(gpuops_node *node, const gpuops_target *target)
 {
     const gpuops_port *x = &node->inputs[SELECT_X];
     const bool is_strided = inner_count(x) > 1;
-    const int64_t longest = node->services->tuning(node, "select_longest", is_strided ? 2048 : 16384);
+    const int64_t longest =
+        node->services->tuning(node, "select_longest", is_strided ? 2048 : 16384);
     if (gpuops_row_count(x) == 0 ||
         (gpuops_row_length(x) <= longest && stage_fits(node, target, select_tile)))
         return GPUOPS_OK;

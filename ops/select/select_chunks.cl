@@ -3,14 +3,16 @@
  * needs to know the total. Collective. */
 #define LOOKS_BACK (!HAS_BEFORE)
 #define WANTS_TOTAL LOOKS_BACK
-#include "select_core.cl"
 #include "scan_look_back.cl"
+#include "select_core.cl"
 
-/* Writes `count` elements from place `first` of the row on, in whole lines where the row has them. */
+/* Writes `count` elements from place `first` of the row on, in whole lines where the row has them.
+ */
 STAGE void NAME(write)(GLOBAL Y_TYPE *row, i64 step, COUNTER first, int count, bool fills,
                        struct tile tile)
 {
-    const int skipped = IS_STRIDED ? 0 : (int)((size_t)(row + first) / sizeof(Y_TYPE) % LEAST(LANES, 32));
+    const int skipped =
+        IS_STRIDED ? 0 : (int)((size_t)(row + first) / sizeof(Y_TYPE) % LEAST(LANES, 32));
     GLOBAL Y_TYPE *to = row + first * step;
     _Pragma("unroll 4") for (int i = tile.lane - skipped; i < count; i += LANES)
     {
@@ -33,6 +35,10 @@ STAGE void NAME(compact)(const Y_TYPE *x, const KEEP_TYPE *keep, const BEFORE_TY
     const u32 step = IS_STRIDED ? (u32)inner_count : 1;
     const struct NAME(chunk) chunk = NAME(find_chunk)((u32)chunk_count, step, 0, tile);
     const struct NAME(ranking) ranking = NAME(rank)(keep, tile);
+#if LOOKS_BACK
+    NAME(post_leaf)(ranking.total, chunk, state, tile);
+#endif
+    NAME(pack)(x, &ranking, tile);
     if (WITH_RAKERS(tile)) {
 #if LOOKS_BACK
         const COUNTER found = NAME(look_back)(ranking.total, chunk, state, tile).value;
@@ -42,13 +48,14 @@ STAGE void NAME(compact)(const Y_TYPE *x, const KEEP_TYPE *keep, const BEFORE_TY
         if (tile.lane == 0)
             KEPT_BEFORE(tile) = found;
     }
-    NAME(pack)(x, &ranking, tile);
+    BARRIER();
     if (!tile.active)
         return;
 
     const i64 inner = (u32)tile.row % step, outer = (u32)tile.row / step / chunk.count;
     GLOBAL Y_TYPE *row = y + outer * whole_length * step + inner;
-    const COUNTER before = KEPT_BEFORE(tile), left = (COUNTER)(whole_length - (i64)chunk.index * X_LENGTH);
+    const COUNTER before = KEPT_BEFORE(tile),
+                  left = (COUNTER)(whole_length - (i64)chunk.index * X_LENGTH);
     const int kept = (int)KEPT_COUNT(tile), dropped = (int)LEAST(left, X_LENGTH) - kept;
     NAME(write)(row, step, before, kept, false, tile);
     NAME(write)(row, step, before + left - dropped, dropped, true, tile);

@@ -25,9 +25,13 @@ STAGE struct NAME(ranking) NAME(rank)(const boolean *keep, struct tile tile)
             keep[slot] && (X_HELD * LANES == X_LENGTH || POSITION(tile, slot, X_RUN) < X_LENGTH);
         ranking.flags |= (u32)is_kept << slot;
     }
+#if IS_CUDA /* Otherwise the compiler keeps each flag in a register of its own. */
+    asm volatile("" : "+r"(ranking.flags));
+#endif
     UNROLL for (int round = 0; round < ROUNDS; round++)
     {
-        ranking.runs[round].value = COUNT_BITS(ranking.flags & ~0U >> (32 - X_RUN) << round * X_RUN);
+        ranking.runs[round].value =
+            COUNT_BITS(ranking.flags & ~0U >> (32 - X_RUN) << round * X_RUN);
     }
     if (SPAN == LANES) /* Otherwise the scan begins with one. */
         BARRIER();
@@ -37,7 +41,7 @@ STAGE struct NAME(ranking) NAME(rank)(const boolean *keep, struct tile tile)
     return ranking;
 }
 
-/* Collective. */
+/* A barrier must come before anything reads the result. */
 STAGE void NAME(pack)(const Y_TYPE *x, const struct NAME(ranking) * ranking, struct tile tile)
 {
     int place = 0;
@@ -50,5 +54,4 @@ STAGE void NAME(pack)(const Y_TYPE *x, const struct NAME(ranking) * ranking, str
     }
     if (tile.lane == LANES - 1)
         KEPT_COUNT(tile) = place;
-    BARRIER();
 }

@@ -7,6 +7,7 @@ STAGE void NAME(compact)(const Y_TYPE *x, const KEEP_TYPE *keep, Y_TYPE *y, COUN
 {
     const struct NAME(ranking) ranking = NAME(rank)(keep, tile);
     NAME(pack)(x, &ranking, tile);
+    BARRIER();
     const int kept = KEPT_COUNT(tile);
     UNROLL for (int slot = 0; slot < Y_HELD; slot++)
     {

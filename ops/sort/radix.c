@@ -4,9 +4,14 @@
  * kernels serve every device. */
 #include "ops/sort/sort.h"
 
-enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, WARP_THREADS = 32, SCAN_BYTES = 2560 };
+enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, WARP_THREADS = 32, SCAN_BYTES_PER_THREAD = 10 };
+enum { PLENTY_OF_KEYS = 32768 }; /* For each multiprocessor. */
 enum { MOVE_X, MOVE_STARTS, MOVE_PAYLOAD };
 enum { MOVE_Y, MOVE_MOVED };
+
+struct tile {
+    int32_t threads, held; /* Each thread holds so many keys. */
+};
 
 /* ---- The expansion. ---- */
 
@@ -22,8 +27,16 @@ static gpuops_status swap_axes(gpuops_node *node, const char *from, const char *
                                   node->services->list_text(node, &axes), to);
 }
 
-/* Keys for each thread of a tile: as many as leave room for several groups. */
-static int64_t choose_held(const gpuops_node *node)
+/* At least the size of radix_move.cl's `struct room`. */
+static int64_t room_bytes(struct tile tile, int item_bytes, const gpuops_target *target)
+{
+    const int64_t tables = (target->cuda ? 1 : 2) * tile.threads / WARP_THREADS + 2;
+    return (int64_t)item_bytes * tile.threads * tile.held + tables * DIGITS * 4 +
+           (int64_t)tile.threads * SCAN_BYTES_PER_THREAD;
+}
+
+/* The larger a tile, the longer the runs of each digit that it writes. */
+static struct tile choose_tile(const gpuops_node *node, const gpuops_target *target)
 {
     const gpuops_port *x = &node->inputs[SORT_X];
     int words = port_words(node, x);
@@ -31,19 +44,29 @@ static int64_t choose_held(const gpuops_node *node)
         words += position_dtype(gpuops_row_length(x)) == GPUOPS_I32 ? 1 : 2;
     else if (node->inputs[SORT_VALUES].bound)
         words += port_words(node, &node->inputs[SORT_VALUES]);
-    return node->services->tuning(node, "radix_held", words == 1 ? 16 : 24 / words);
+    const int64_t share = gpuops_row_count(x) * gpuops_row_length(x) / target->multiprocessors;
+    const bool is_plentiful = share >= PLENTY_OF_KEYS;
+    struct tile tile = {target->cuda && is_plentiful ? 2 * DIGITS : DIGITS, (!is_plentiful ? 16
+                                                                             : words == 1  ? 24
+                                                                                           : 32) /
+                                                                                words};
+    while (tile.held > 1 && room_bytes(tile, 4 * words, target) > target->max_shared_bytes)
+        tile.held--;
+    return (struct tile){(int32_t)node->services->tuning(node, "radix_threads", tile.threads),
+                         (int32_t)node->services->tuning(node, "radix_held", tile.held)};
 }
 
 /* Without `payload` as an input, `moved` is the positions of the keys. */
-static gpuops_status add_pass(gpuops_node *node, int shift, bool is_last)
+static gpuops_status add_pass(gpuops_node *node, struct tile tile, int shift, bool is_last)
 {
     const gpuops_services *services = node->services;
     const bool orders = node->outputs[SORT_ORDER].bound;
     const bool has_payload = orders || node->inputs[SORT_VALUES].bound;
-    const char *pass = services->format(node, "'inherit':true,'shift':%d,'held':%d,'threads':%d", shift,
-                                        (int)choose_held(node), (int)services->tuning(node, "radix_threads", DIGITS));
+    const char *pass = services->format(node, "'inherit':true,'shift':%d,'held':%d,'threads':%d",
+                                        shift, tile.held, tile.threads);
     GPUOPS_TRY(services->expand(node, "{'op':'radix_count',%s,'in':'keys','out':'counts'}", pass));
-    GPUOPS_TRY(services->expand(node, "{'op':'scan','exclusive':true,'in':'counts','out':'starts'}"));
+    GPUOPS_TRY(
+        services->expand(node, "{'op':'scan','exclusive':true,'in':'counts','out':'starts'}"));
     return services->expand(
         node,
         "{'op':'radix_move',%s,'widens':%s,'in':{'x':'keys','starts':'starts'%s},"
@@ -53,8 +76,9 @@ static gpuops_status add_pass(gpuops_node *node, int shift, bool is_last)
         has_payload ? ",'moved':'payload'" : "");
 }
 
-gpuops_status sort_by_radix(gpuops_node *node)
+gpuops_status sort_by_radix(gpuops_node *node, const gpuops_target *target)
 {
+    const struct tile tile = choose_tile(node, target);
     const bool has_values = node->inputs[SORT_VALUES].bound;
     int64_t bits = node->services->integer(node, "bits");
     if (bits <= 0)
@@ -63,7 +87,7 @@ gpuops_status sort_by_radix(gpuops_node *node)
     if (has_values)
         GPUOPS_TRY(swap_axes(node, "values", "payload"));
     for (int shift = 0; shift < bits; shift += DIGIT_BITS)
-        GPUOPS_TRY(add_pass(node, shift, shift + DIGIT_BITS >= bits));
+        GPUOPS_TRY(add_pass(node, tile, shift, shift + DIGIT_BITS >= bits));
     if (has_values || node->outputs[SORT_ORDER].bound)
         GPUOPS_TRY(swap_axes(node, "payload", has_values ? "sorted_values" : "order"));
     return swap_axes(node, "keys", "y");
@@ -73,7 +97,8 @@ gpuops_status sort_by_radix(gpuops_node *node)
 
 struct pass {
     int64_t length, rows, tiles; /* Tiles in a row. */
-    int32_t threads, held;
+    struct tile tile;
+    gpuops_dtype places; /* Holds the index of any key. */
 };
 
 static struct pass read_pass(const gpuops_node *node)
@@ -82,10 +107,12 @@ static struct pass read_pass(const gpuops_node *node)
     struct pass pass = {
         .length = shape->extents[shape->rank - 1],
         .rows = gpuops_extent_product(shape, 0, shape->rank - 1),
-        .threads = (int32_t)node->services->integer(node, "threads"),
-        .held = (int32_t)node->services->integer(node, "held"),
+        .tile = {(int32_t)node->services->integer(node, "threads"),
+                 (int32_t)node->services->integer(node, "held")},
     };
-    pass.tiles = count_chunks(pass.length, (int64_t)pass.threads * pass.held);
+    pass.tiles = count_chunks(pass.length, (int64_t)pass.tile.threads * pass.tile.held);
+    pass.places =
+        position_dtype(pass.rows * pass.length + (int64_t)pass.tile.threads * pass.tile.held);
     return pass;
 }
 
@@ -100,7 +127,7 @@ static gpuops_status infer_count(gpuops_node *node)
     gpuops_port *x = &node->inputs[0];
     const struct pass pass = read_pass(node);
     along_last_axis(x, x->dtype, x->shape, pass.length);
-    along_last_axis(node->outputs, position_dtype(pass.length), x->shape, DIGITS * pass.tiles);
+    along_last_axis(node->outputs, pass.places, x->shape, DIGITS * pass.tiles);
     return GPUOPS_OK;
 }
 
@@ -110,7 +137,7 @@ static gpuops_status infer_move(gpuops_node *node)
     const struct pass pass = read_pass(node);
     const gpuops_dtype positions = position_dtype(pass.length);
     along_last_axis(x, x->dtype, x->shape, pass.length);
-    along_last_axis(&node->inputs[MOVE_STARTS], positions, x->shape, DIGITS * pass.tiles);
+    along_last_axis(&node->inputs[MOVE_STARTS], pass.places, x->shape, DIGITS * pass.tiles);
     along_last_axis(payload, payload->bound ? payload->dtype : positions, x->shape, pass.length);
     along_last_axis(&node->outputs[MOVE_Y], x->dtype, x->shape, pass.length);
     along_last_axis(&node->outputs[MOVE_MOVED],
@@ -139,11 +166,10 @@ static gpuops_launch launch_of(gpuops_node *node, const char *source, const char
         .function = function,
         .macros = node->services->format(
             node, "#define KEY %s\n#define PLACE %s\n#define DESCENDING %d\n#define HELD %d\n",
-            device_type(node, node->inputs),
-            node->services->dtype_info(position_dtype(pass.length))->name,
-            (int)node->services->integer(node, "descending"), pass.held),
+            device_type(node, node->inputs), node->services->dtype_info(pass.places)->name,
+            (int)node->services->integer(node, "descending"), pass.tile.held),
         .groups = pass.rows * pass.tiles,
-        .threads = pass.threads,
+        .threads = pass.tile.threads,
     };
 }
 
@@ -160,21 +186,12 @@ static gpuops_status list_count(gpuops_node *node, gpuops_steps *steps)
     return GPUOPS_OK;
 }
 
-/* The size of radix_move.cl's `struct room`, at most. */
-static int64_t move_shared_bytes(const gpuops_node *node, bool by_ballots)
-{
-    const struct pass pass = read_pass(node);
-    const int64_t tables = (by_ballots ? 1 : 2) * pass.threads / WARP_THREADS + 2;
-    int64_t bytes = port_type(node, &node->inputs[MOVE_X])->bytes;
-    if (node->outputs[MOVE_MOVED].bound)
-        bytes += port_type(node, &node->inputs[MOVE_PAYLOAD])->bytes;
-    return bytes * pass.threads * pass.held + tables * DIGITS * 4 + SCAN_BYTES * pass.threads / 256;
-}
-
 static gpuops_status list_move(gpuops_node *node, gpuops_steps *steps)
 {
     const gpuops_services *services = node->services;
-    const bool by_ballots = steps->target->cuda && services->tuning(node, "radix_ballots", 1);
+    int item_bytes = port_type(node, &node->inputs[MOVE_X])->bytes;
+    if (node->outputs[MOVE_MOVED].bound)
+        item_bytes += port_type(node, &node->inputs[MOVE_PAYLOAD])->bytes;
     const gpuops_argument arguments[] = {steps->inputs[MOVE_X].data,
                                          steps->inputs[MOVE_STARTS].data,
                                          steps->inputs[MOVE_PAYLOAD].data,
@@ -183,14 +200,15 @@ static gpuops_status list_move(gpuops_node *node, gpuops_steps *steps)
                                          gpuops_number(read_pass(node).length),
                                          gpuops_number(services->integer(node, "shift"))};
     gpuops_launch launch = launch_of(node, "radix_move.cl", "move_keys");
-    launch.macros = services->format(
-        node,
-        "%s#define BY_BALLOTS %d\n#define HAS_PAYLOAD %d\n#define HAS_MOVED %d\n"
-        "#define PAYLOAD %s\n#define MOVED %s\n#define SHARED_BYTES %d\n",
-        launch.macros, by_ballots, node->inputs[MOVE_PAYLOAD].bound,
-        node->outputs[MOVE_MOVED].bound, device_type(node, &node->inputs[MOVE_PAYLOAD]),
-        device_type(node, &node->outputs[MOVE_MOVED]), (int)move_shared_bytes(node, by_ballots));
-    launch.shared_bytes = move_shared_bytes(node, by_ballots);
+    launch.shared_bytes = room_bytes(read_pass(node).tile, item_bytes, steps->target);
+    launch.macros =
+        services->format(node,
+                         "%s#define RELOADS %d\n#define HAS_PAYLOAD %d\n#define HAS_MOVED %d\n"
+                         "#define PAYLOAD %s\n#define MOVED %s\n#define SHARED_BYTES %d\n",
+                         launch.macros, (int)services->tuning(node, "radix_reloads", 1),
+                         node->inputs[MOVE_PAYLOAD].bound, node->outputs[MOVE_MOVED].bound,
+                         device_type(node, &node->inputs[MOVE_PAYLOAD]),
+                         device_type(node, &node->outputs[MOVE_MOVED]), (int)launch.shared_bytes);
     launch.resident = (int32_t)services->tuning(node, "radix_resident", 1024 / launch.threads);
     launch.argument_count = sizeof arguments / sizeof *arguments;
     launch.arguments = arguments;

@@ -23,9 +23,9 @@ struct room {
 #if HAS_MOVED
     PAYLOAD payloads[TILE_KEYS];
 #endif
-    PLACE distances[DIGITS]; /* From a key's place in the sorted tile to its place in the row. */
+    PLACE distances[DIGITS]; /* From a key's place in the sorted tile to that in the tensor. */
     u32 next[WARPS][DIGITS]; /* A warp's count, and then where its next key goes in the tile. */
-#if !BY_BALLOTS
+#if !IS_CUDA
     u32 holders[WARPS][DIGITS];
 #endif
     i32 scan[LANES * 2 + WARP_THREADS + 2];
@@ -41,30 +41,39 @@ typedef char room_has_its_size[sizeof(struct room) <= SHARED_BYTES ? 1 : -1];
 #define TOGGLE_BITS(word, bits) atomic_xor(word, bits)
 #endif
 
-#if BY_BALLOTS
+#if IS_CUDA
+/* The lanes whose digits agree with this one in `bit`. The complement is a product with a -1 that
+ * the compiler cannot foresee, so that it runs on the multiplier, which is otherwise idle. */
+STAGE u32 agree_in(u32 digit, u32 bit, int minus_one)
+{
+    u32 lanes;
+    asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
+                 "vote.sync.ballot.b32 %0, set, -1; @!set mad.lo.s32 %0, %0, %3, %3; }"
+                 : "=&r"(lanes)
+                 : "r"(digit), "r"(bit), "r"(minus_one));
+    return lanes;
+}
+
 /* A bit for each lane of the warp that has the same digit. */
-STAGE u32 find_peers(u32 digit)
+STAGE u32 find_peers(u32 digit, int minus_one)
 {
     u32 peers = ~0U;
-    UNROLL for (u32 bit = 1; bit < DIGITS; bit *= 2)
+    UNROLL for (u32 bit = 1; bit < DIGITS; bit *= 4)
     {
-        u32 alike;
-        asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
-                     "vote.sync.ballot.b32 %0, set, -1; @!set not.b32 %0, %0; }"
-                     : "=&r"(alike)
-                     : "r"(digit), "r"(bit));
-        peers &= alike;
+        asm("lop3.b32 %0, %0, %1, %2, 0x80;"
+            : "+r"(peers)
+            : "r"(agree_in(digit, bit, minus_one)), "r"(agree_in(digit, 2 * bit, minus_one)));
     }
     return peers;
 }
 #endif
 
 /* The place in the sorted tile of the lane's next key. Collective. */
-STAGE u32 take_place(SHARED struct room *room, u32 digit)
+STAGE u32 take_place(SHARED struct room *room, u32 digit, int minus_one)
 {
     const u32 warp = (u32)GROUP_THREAD / WARP_THREADS, own_bit = 1U << GROUP_THREAD % WARP_THREADS;
-#if BY_BALLOTS
-    const u32 peers = find_peers(digit);
+#if IS_CUDA
+    const u32 peers = find_peers(digit, minus_one);
     WARP_BARRIER();
 #else
     TOGGLE_BITS(&room->holders[warp][digit], own_bit);
@@ -75,7 +84,7 @@ STAGE u32 take_place(SHARED struct room *room, u32 digit)
     WARP_BARRIER();
     if (peers <= own_bit - 1 + own_bit) {
         room->next[warp][digit] = place + 1;
-#if !BY_BALLOTS
+#if !IS_CUDA
         TOGGLE_BITS(&room->holders[warp][digit], peers);
 #endif
     }
@@ -88,7 +97,7 @@ STAGE void count_by_warp(SHARED struct room *room, const KEY *keys, i64 shift)
     UNROLL for (int first = 0; first < DIGITS; first += WARP_THREADS)
     {
         room->next[warp][first + GROUP_THREAD % WARP_THREADS] = 0;
-#if !BY_BALLOTS
+#if !IS_CUDA
         room->holders[warp][first + GROUP_THREAD % WARP_THREADS] = 0;
 #endif
     }
@@ -148,7 +157,12 @@ STAGE void move_keys(GLOBAL const KEY *x, GLOBAL const PLACE *starts, GLOBAL con
     const struct place tile = find_tile((u32)GROUP_NUMBER, row_length);
     KEY keys[HELD];
     load_keys(keys, x, tile);
-    const PLACE start = GROUP_THREAD < DIGITS ? starts[tile.count_index] : 0;
+    const PLACE start =
+        GROUP_THREAD < DIGITS ? starts[tile.count_index] + (PLACE)tile.row_start : 0;
+    count_by_warp(room, keys, shift);
+#if RELOADS /* From the cache, which costs less than the registers to keep each key's digit. */
+    load_keys(keys, x, tile);
+#endif
 #if HAS_PAYLOAD
     PAYLOAD payloads[HELD];
     payload += tile.row_start + tile.start;
@@ -157,11 +171,10 @@ STAGE void move_keys(GLOBAL const KEY *x, GLOBAL const PLACE *starts, GLOBAL con
         payloads[slot] = payload[LEAST(PLACE_IN_TILE(slot), tile.length - 1)];
     }
 #endif
-    count_by_warp(room, keys, shift);
     place_digits(room, start);
     UNROLL for (int slot = 0; slot < HELD; slot++)
     {
-        const u32 sorted = take_place(room, DIGIT_OF(keys[slot], shift));
+        const u32 sorted = take_place(room, DIGIT_OF(keys[slot], shift), (int)(-row_length >> 63));
         room->keys[sorted] = keys[slot];
 #if HAS_PAYLOAD
         room->payloads[sorted] = payloads[slot];
@@ -171,7 +184,7 @@ STAGE void move_keys(GLOBAL const KEY *x, GLOBAL const PLACE *starts, GLOBAL con
     }
     GROUP_BARRIER();
     if (tile.length == TILE_KEYS)
-        store_tile(room, y + tile.row_start, moved + tile.row_start, TILE_KEYS, shift);
+        store_tile(room, y, moved, TILE_KEYS, shift);
     else
-        store_tile(room, y + tile.row_start, moved + tile.row_start, tile.length, shift);
+        store_tile(room, y, moved, tile.length, shift);
 }

@@ -18,7 +18,8 @@ struct place {
     i64 row_start; /* In the tensor. */
     i64 start;     /* In the row. */
     int length;
-    /* Of the entry for this thread's digit. A row has one for each digit and tile, in that order. */
+    /* Of the entry for this thread's digit. A row has one for each digit and tile, in that order.
+     */
     i64 count_index;
 };
 

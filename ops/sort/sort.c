@@ -44,8 +44,8 @@ static bool tile(const gpuops_node *node, gpuops_stage *stage)
     const int words = port_words(node, x) + node->outputs[SORT_ORDER].bound;
     stage->registers = (int32_t)(held + 4) * words + 12;
     const double idle = (double)(stage->lanes * held) / (double)length - 1;
-    stage->cost = holding_cost(stage, held, node->services->tuning(node, "sort_slots", 17)) +
-                  0.3 * idle;
+    stage->cost =
+        holding_cost(stage, held, node->services->tuning(node, "sort_slots", 17)) + 0.3 * idle;
     return true;
 }
 
@@ -79,11 +79,11 @@ static gpuops_status lower(gpuops_node *node, const gpuops_target *target)
         (gpuops_row_length(x) <= node->services->tuning(node, "sort_longest", INT32_MAX) &&
          stage_fits(node, target, tile));
     if (!node->inputs[SORT_VALUES].bound)
-        return is_short ? GPUOPS_OK : sort_by_radix(node);
+        return is_short ? GPUOPS_OK : sort_by_radix(node, target);
     const bool carries_values = node->outputs[SORT_SORTED_VALUES].bound &&
                                 !node->outputs[SORT_ORDER].bound &&
                                 port_words(node, &node->inputs[SORT_VALUES]) <= 2;
-    return !is_short && carries_values ? sort_by_radix(node) : fetch_values(node);
+    return !is_short && carries_values ? sort_by_radix(node, target) : fetch_values(node);
 }
 
 const gpuops_op sort_op = {

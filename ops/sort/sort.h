@@ -8,7 +8,7 @@ enum { SORT_X, SORT_VALUES };
 enum { SORT_Y, SORT_ORDER, SORT_SORTED_VALUES };
 
 /* radix.c: expands the node into passes over the digits of its keys. */
-gpuops_status sort_by_radix(gpuops_node *node);
+gpuops_status sort_by_radix(gpuops_node *node, const gpuops_target *target);
 
 /* host.c */
 gpuops_status sort_prepare(gpuops_node *node, size_t *scratch_bytes);

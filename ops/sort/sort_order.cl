@@ -8,17 +8,17 @@
 
 #include "prelude.cl"
 
-#define DEFINE_INTEGER_ORDER(type, bits_type, lowest, highest)                    \
-    STAGE bool type##_is_before(type a, type b, bool descending)                  \
-    {                                                                             \
-        return descending ? a > b : a < b;                                        \
-    }                                                                             \
-    STAGE type type##_last(bool descending)                                       \
-    {                                                                             \
-        return descending ? (type)(lowest) : (type)(highest);                     \
-    }                                                                             \
-    STAGE u32 type##_digit(type a, int shift, bool descending)                    \
-    {                                                                             \
+#define DEFINE_INTEGER_ORDER(type, bits_type, lowest, highest)                      \
+    STAGE bool type##_is_before(type a, type b, bool descending)                    \
+    {                                                                               \
+        return descending ? a > b : a < b;                                          \
+    }                                                                               \
+    STAGE type type##_last(bool descending)                                         \
+    {                                                                               \
+        return descending ? (type)(lowest) : (type)(highest);                       \
+    }                                                                               \
+    STAGE u32 type##_digit(type a, int shift, bool descending)                      \
+    {                                                                               \
         return (u8)(((bits_type)a ^ ~(bits_type)type##_last(descending)) >> shift); \
     }
 
@@ -49,40 +49,41 @@ STAGE u64 f64_canonical(f64 a, bool descending)
 #endif
 
 /* `pair` is the complex type. */
-#define DEFINE_REAL_ORDER(type, pair, width) \
-    STAGE bool type##_is_before(type a, type b, bool descending)                           \
-    {                                                                                      \
-        return a == a && !(descending ? a <= b : a >= b);                                  \
-    }                                                                                      \
-    STAGE type type##_last(bool descending)                                                \
-    {                                                                                      \
-        return F##width##_FROM_BITS(~(u##width)0 >> 1);                                    \
-    }                                                                                      \
-    STAGE u32 type##_digit(type a, int shift, bool descending)                             \
-    {                                                                                      \
-        const u##width bits = type##_canonical(a, descending); \
-        const u##width flips = (u##width)((i##width)bits >> (width - 1)) | (u##width)1 << (width - 1); \
-        return (u8)((bits ^ flips) >> shift);                                  \
-    }                                                                                      \
-    STAGE bool pair##_is_number(pair a)                                                    \
-    {                                                                                      \
-        return a.re == a.re && a.im == a.im;                                               \
-    }                                                                                      \
-    STAGE bool pair##_is_before(pair a, pair b, bool descending)                           \
-    {                                                                                      \
-        const bool by_parts = a.re == b.re ? type##_is_before(a.im, b.im, descending)      \
-                                           : type##_is_before(a.re, b.re, descending);     \
-        return pair##_is_number(a) && (by_parts || !pair##_is_number(b));                  \
-    }                                                                                      \
-    STAGE pair pair##_last(bool descending)                                                \
-    {                                                                                      \
-        const pair last = {type##_last(descending), 0};                                    \
-        return last;                                                                       \
-    }                                                                                      \
-    STAGE u32 pair##_digit(pair a, int shift, bool descending)                             \
-    {                                                                                      \
+#define DEFINE_REAL_ORDER(type, pair, width)                                                    \
+    STAGE bool type##_is_before(type a, type b, bool descending)                                \
+    {                                                                                           \
+        return a == a && !(descending ? a <= b : a >= b);                                       \
+    }                                                                                           \
+    STAGE type type##_last(bool descending)                                                     \
+    {                                                                                           \
+        return F##width##_FROM_BITS(~(u##width)0 >> 1);                                         \
+    }                                                                                           \
+    STAGE u32 type##_digit(type a, int shift, bool descending)                                  \
+    {                                                                                           \
+        const u##width bits = type##_canonical(a, descending);                                  \
+        const u##width flips = (u##width)((i##width)bits >> (width - 1)) | (u##width)1          \
+                                                                               << (width - 1);  \
+        return (u8)((bits ^ flips) >> shift);                                                   \
+    }                                                                                           \
+    STAGE bool pair##_is_number(pair a)                                                         \
+    {                                                                                           \
+        return a.re == a.re && a.im == a.im;                                                    \
+    }                                                                                           \
+    STAGE bool pair##_is_before(pair a, pair b, bool descending)                                \
+    {                                                                                           \
+        const bool by_parts = a.re == b.re ? type##_is_before(a.im, b.im, descending)           \
+                                           : type##_is_before(a.re, b.re, descending);          \
+        return pair##_is_number(a) && (by_parts || !pair##_is_number(b));                       \
+    }                                                                                           \
+    STAGE pair pair##_last(bool descending)                                                     \
+    {                                                                                           \
+        const pair last = {type##_last(descending), 0};                                         \
+        return last;                                                                            \
+    }                                                                                           \
+    STAGE u32 pair##_digit(pair a, int shift, bool descending)                                  \
+    {                                                                                           \
         const u32 digit = type##_digit(shift < width ? a.im : a.re, shift % width, descending); \
-        return pair##_is_number(a) ? digit : 0xff;                                         \
+        return pair##_is_number(a) ? digit : 0xff;                                              \
     }
 
 DEFINE_REAL_ORDER(f32, c64, 32)

@@ -73,7 +73,8 @@ static struct array awkward_array(const char *name, gpuops_dtype dtype, gpuops_s
 }
 
 /* Less than 0 if a[i] comes before b[j], and 0 if they are equal. */
-static int compare(const struct array *a, int64_t i, const struct array *b, int64_t j, int direction)
+static int compare(const struct array *a, int64_t i, const struct array *b, int64_t j,
+                   int direction)
 {
     if (a->dtype == GPUOPS_I64 || a->dtype == GPUOPS_U64) {
         const uint64_t sign = (uint64_t)(a->dtype == GPUOPS_I64) << 63;
@@ -96,11 +97,12 @@ void assert_sorts(const struct toolbox_case *shape)
     for (int64_t i = 0; i < shape->length; i++)
         *i64_at(&positions, 0, i) = i;
     struct trial trial = {.inputs = {x, positions}, .tuning = shape->tuning};
-    set_graph(&trial,
-              test_format("{'op': 'sort', 'axis': 1, 'descending': %s, 'in': {'x': 'x', 'values': "
-                          "'values'}, 'out': {'y': 'y', 'order': 'order', 'sorted_values': 'moved'}}",
-                          shape->reversed ? "true" : "false"),
-              shape->omits_order ? "'y', 'moved'" : "'y', 'moved', 'order'");
+    set_graph(
+        &trial,
+        test_format("{'op': 'sort', 'axis': 1, 'descending': %s, 'in': {'x': 'x', 'values': "
+                    "'values'}, 'out': {'y': 'y', 'order': 'order', 'sorted_values': 'moved'}}",
+                    shape->reversed ? "true" : "false"),
+        shape->omits_order ? "'y', 'moved'" : "'y', 'moved', 'order'");
     FOR_EACH_DEVICE (device) {
         const struct outcome outcome = run_trial(device, &trial);
         const struct array *y = &outcome.outputs[0], *order = &outcome.outputs[1];
@@ -184,9 +186,9 @@ void assert_gathers(const struct toolbox_case *shape)
 }
 
 /* A value is the map t -> (2 high + 1) t + low, modulo 2^16. */
-#define COMPOSITION(a, b)                                                 \
+#define COMPOSITION(a, b)                                                    \
     ((((((a) >> 16) * ((b) >> 16) * 2 + ((a) >> 16) + ((b) >> 16))) << 16) | \
-     ((((a) & 0xffff) * (((b) >> 16) * 2 + 1) + (b)) & 0xffff))
+     ((((a)&0xffff) * (((b) >> 16) * 2 + 1) + (b)) & 0xffff))
 #define SPELL(text) #text
 #define SPELL_EXPANDED(text) SPELL(text)
 
@@ -236,9 +238,11 @@ void assert_searches(const struct toolbox_case *shape)
                 const int64_t found = *i64_at(&y, row, i), key = place(&x, row, i);
                 assert_in_range(found, 0, shape->length);
                 if (found > 0)
-                    assert_true(compare(&sorted, place(&sorted, row, found - 1), &x, key, 1) < shape->reversed);
+                    assert_true(compare(&sorted, place(&sorted, row, found - 1), &x, key, 1) <
+                                shape->reversed);
                 if (found < shape->length)
-                    assert_true(compare(&sorted, place(&sorted, row, found), &x, key, 1) >= shape->reversed);
+                    assert_true(compare(&sorted, place(&sorted, row, found), &x, key, 1) >=
+                                shape->reversed);
             }
     }
 }

@@ -31,13 +31,24 @@ static void run(const std::string &kind, Vector &x, Vector &y, compute::command_
 static double time_run(const std::string &kind, Vector &x, Vector &y, compute::command_queue &queue)
 {
     Vector marks(2, queue.get_context());
-    const auto mark = [&] { return queue.enqueue_copy_buffer(marks.get_buffer(), marks.get_buffer(), 0, 4, 4); };
+    const auto mark = [&] {
+        return queue.enqueue_copy_buffer(marks.get_buffer(), marks.get_buffer(), 0, 4, 4);
+    };
     const compute::event before = mark();
     run(kind, x, y, queue);
     const compute::event after = mark();
     queue.finish();
     return 1e-3 * (after.get_profiling_info<cl_ulong>(CL_PROFILING_COMMAND_START) -
                    before.get_profiling_info<cl_ulong>(CL_PROFILING_COMMAND_END));
+}
+
+/* gpuops adds the platform to a device's name. */
+static compute::device find_device(const std::string &name)
+{
+    for (const compute::device &device : compute::system::devices())
+        if (name.find(device.name()) != std::string::npos)
+            return device;
+    throw std::invalid_argument("Boost.Compute does not find " + name);
 }
 
 /* Times `laps` runs on the device of that name, calling `flush` before each, and leaves the result
@@ -48,7 +59,7 @@ extern "C" const char *time_algorithm(const char *kind, const char *device_name,
 {
     static std::string message;
     try {
-        static const compute::device device = compute::system::find_device(device_name);
+        static const compute::device device = find_device(device_name);
         static const compute::context context(device);
         compute::command_queue queue(context, device, compute::command_queue::enable_profiling);
         Vector x(input, input + length, queue), y(length, 0.0F, queue);
