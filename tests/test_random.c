@@ -26,10 +26,9 @@ static void philox_gives_its_published_vectors(void **state)
     }
 }
 
-static void every_device_computes_a_published_vector(void **state)
+static void every_device_computes_the_same_blocks(void **state)
 {
-    struct trial trial = {.inputs = {zero_array("key", GPUOPS_U64, SHAPE(1))}};
-    *(u64 *)trial.inputs[0].data = 0x299f31d0a4093822;
+    struct trial trial = {.inputs = {weak_integer("key", 0x299f31d0a4093822)}};
     set_graph(
         &trial,
         "{'op': 'map', 'shape': [2], 'out': 'y', 'expr': "
@@ -155,7 +154,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(philox_gives_its_published_vectors),
-        cmocka_unit_test(every_device_computes_a_published_vector),
+        cmocka_unit_test(every_device_computes_the_same_blocks),
         cmocka_unit_test(each_type_takes_its_bits_in_row_major_order),
         cmocka_unit_test(distributions_have_their_moments),
         cmocka_unit_test(noise_fuses_into_a_transform),

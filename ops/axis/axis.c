@@ -75,6 +75,12 @@ void batch_set_counts(const struct batch *batch, gpuops_port *port)
         port->shape.extents[axis] = port->shape.extents[axis + 1];
 }
 
+gpuops_status expand_map(gpuops_node *node, const char *formula, gpuops_dtype dtype, const char *to)
+{
+    return node->services->expand(node, "{'op':'map','expr':'%s','dtype':'%s','out':'%s'}", formula,
+                                  node->services->dtype_info(dtype)->name, to);
+}
+
 gpuops_status expand_reshape(gpuops_node *node, const char *from, gpuops_shape shape,
                              const char *to)
 {

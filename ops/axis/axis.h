@@ -25,7 +25,17 @@ void batch_set_rows(const struct batch *batch, gpuops_port *port, gpuops_dtype d
 /* Gives the port one i64 for each problem, without the axis. */
 void batch_set_counts(const struct batch *batch, gpuops_port *port);
 
-/* Adds a node to an expansion. */
+/* Makes the whole of a port one row, for all problems. */
+static inline void make_common(gpuops_port *port)
+{
+    port->row_axis = 0;
+    port->row_rank = port->shape.rank;
+    port->common = true;
+}
+
+/* Each adds a node to an expansion. */
+gpuops_status expand_map(gpuops_node *node, const char *formula, gpuops_dtype dtype,
+                         const char *to);
 gpuops_status expand_reshape(gpuops_node *node, const char *from, gpuops_shape shape,
                              const char *to);
 /* Pads the tensor's `axis` to whole chunks of `length`, and splits it into them. */

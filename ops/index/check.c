@@ -1,85 +1,126 @@
-/* Finds the indices that are out of range, and reports the first. */
+/* Finds the indices that are out of range, and reports the first. A failure's code is the number of
+ * that index among all of them. */
 #include "ops/index/index.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
-enum { OUTPUT_INFO = 1 };
-
-static const char *position_type(const gpuops_node *node, int64_t most)
+void describe_indices(gpuops_node *node)
 {
-    return node->services->dtype_info(position_dtype(most))->name;
+    const struct indexing *indexing = node->state;
+    gpuops_port *index = &node->inputs[INDEXING_INDEX];
+    const bool is_narrow = index->dtype == position_dtype(indexing->length);
+    batch_set_rows(&indexing->batch, index, is_narrow ? index->dtype : GPUOPS_I64, indexing->count);
+    batch_set_counts(&indexing->batch, &node->outputs[INDEXING_INFO]);
 }
 
-/* Makes "first_bad", which is `count` for a good row. */
-static gpuops_status find_first_bad(const struct indexing *indexing)
+void describe_bad_index(const gpuops_node *node, uint64_t failure, char *text, size_t bytes)
 {
-    gpuops_node *node = indexing->node;
-    GPUOPS_TRY(node->services->expand(
-        node, "{'op':'map','expr':'places < 0 ? index(%d) : %" PRId64 "','dtype':'%s','out':'bad'}",
-        indexing->axis, indexing->count, position_type(node, indexing->count)));
-    return node->services->expand(
-        node,
-        "{'op':'reduce','combine':'min','axis':%d,'keepdims':true,%s'in':'bad','out':'first_bad'}",
-        indexing->axis, indexing->count ? "" : "'identity':0,");
+    const struct indexing *indexing = node->state;
+    const uint64_t count = (uint64_t)indexing->count;
+    snprintf(text, bytes,
+             "row %" PRIu64 " of %" PRId64 " has an index out of range at position %" PRIu64
+             ", for an axis of length %" PRId64
+             "; take the \"info\" output to handle this yourself",
+             failure / count, gpuops_row_count(node->outputs), failure % count, indexing->length);
 }
 
-gpuops_status check_indices(const struct indexing *indexing, gpuops_port *index)
+/* ---- On the host. ---- */
+
+void write_failed(const gpuops_node *node, void *y, int64_t i)
 {
-    gpuops_node *node = indexing->node;
+    static const float singles[] = {NAN, NAN};
+    static const double doubles[] = {NAN, NAN}, zero = 0;
+    const gpuops_dtype_info *type = port_type(node, &node->outputs[INDEXING_Y]);
+    const void *value = type->real_type == GPUOPS_F32 ? (const void *)singles : doubles;
+    copy_element(y, i, type->kind < GPUOPS_KIND_REAL ? &zero : value, 0, type->bytes);
+}
+
+static void note_fault(const gpuops_node *node, gpuops_rows *rows, int64_t row, int64_t fault)
+{
+    const struct indexing *indexing = node->state;
+    if (fault && rows->failure == GPUOPS_NO_FAILURE)
+        rows->failure = (uint64_t)((rows->first + row) * indexing->count + fault - 1);
+}
+
+void finish_indexed_row(const gpuops_node *node, gpuops_rows *rows, int64_t row, int64_t fault)
+{
+    if (rows->outputs[INDEXING_INFO]) {
+        ((int64_t *)rows->outputs[INDEXING_INFO])[row] = fault;
+    } else if (fault) {
+        const int64_t length = gpuops_row_length(&node->outputs[INDEXING_Y]);
+        note_fault(node, rows, row, fault);
+        for (int64_t i = 0; i < length; i++)
+            write_failed(node, rows->outputs[INDEXING_Y], row * length + i);
+    }
+}
+
+/* ---- As an expansion. ---- */
+
+const char *failed_formula(const gpuops_dtype_info *type)
+{
+    static const char *const formulas[] = {[GPUOPS_KIND_BOOL] = "false",
+                                           [GPUOPS_KIND_INTEGER] = "0",
+                                           [GPUOPS_KIND_REAL] = "nan",
+                                           [GPUOPS_KIND_COMPLEX] = "complex(nan, nan)"};
+    return formulas[type->kind];
+}
+
+/* Makes "faults" from "places". */
+static gpuops_status expand_faults(gpuops_node *node)
+{
     const gpuops_services *services = node->services;
-    const int64_t length = indexing->length;
-    index->shape = batch_shape(&indexing->batch, indexing->count);
-    if (index->dtype != position_dtype(length))
-        index->dtype = GPUOPS_I64;
-    GPUOPS_TRY(services->expand(node,
-                                "{'op':'map','expr':'index < -%" PRId64 " || index >= %" PRId64
-                                " ? -1 : index < 0 ? index + %" PRId64
-                                " : index','dtype':'%s','out':'places'}",
-                                length, length, length, position_type(node, length)));
-    GPUOPS_TRY(find_first_bad(indexing));
-    GPUOPS_TRY(services->expand(node,
-                                "{'op':'map','expr':'first_bad < %" PRId64
-                                " ? first_bad + 1 : 0','dtype':'i64','out':'faults'}",
-                                indexing->count));
-    gpuops_port *info = &node->outputs[OUTPUT_INFO];
-    batch_set_counts(&indexing->batch, info);
-    if (info->bound)
-        return expand_reshape(node, "faults", info->shape, "info");
-    return services->expand(node,
-                            "{'op':'require_indices','axis':%d,'count':%" PRId64
-                            ",'length':%" PRId64 ",'in':'faults','out':'failed'}",
-                            indexing->axis, indexing->count, length);
+    const struct indexing *indexing = node->state;
+    const int axis = last_based_axis(indexing);
+    GPUOPS_TRY(expand_map(node,
+                          services->format(node, "places < 0 ? index(%d) : size(%d)", axis, axis),
+                          position_dtype(indexing->count), "bad"));
+    GPUOPS_TRY(services->expand(
+        node, "{'op':'reduce','combine':'min','axis':%d,'keepdims':true,%s'in':'bad','out':'bad'}",
+        axis, indexing->count ? "" : "'identity':0,"));
+    return expand_map(node,
+                      services->format(node, "bad < %" PRId64 " ? bad + 1 : 0", indexing->count),
+                      GPUOPS_I64, "faults");
 }
 
-const char *failed_value(const gpuops_dtype_info *type)
+gpuops_status expand_index_check(gpuops_node *node)
 {
-    static const char *const values[] = {[GPUOPS_KIND_BOOL] = "false",
-                                         [GPUOPS_KIND_INTEGER] = "0",
-                                         [GPUOPS_KIND_REAL] = "nan",
-                                         [GPUOPS_KIND_COMPLEX] = "complex(nan, nan)"};
-    return values[type->kind];
+    const gpuops_services *services = node->services;
+    const struct indexing *indexing = node->state;
+    const long long length = indexing->length;
+    const char *wrapping = services->format(
+        node, "index < -%lld || index >= %lld ? -1 : index < 0 ? index + %lld : index", length,
+        length, length);
+    GPUOPS_TRY(expand_map(node, wrapping, position_dtype(length), "places"));
+    GPUOPS_TRY(expand_faults(node));
+    if (node->outputs[INDEXING_INFO].bound)
+        return expand_reshape(node, "faults", node->outputs[INDEXING_INFO].shape, "info");
+    return services->expand(node,
+                            "{'op':'require_indices','axis':%d,'count':%lld,'length':%lld,"
+                            "'in':'faults','out':'failed'}",
+                            last_based_axis(indexing), (long long)indexing->count, length);
 }
 
-/* ---- `require_indices`. A failure's code is the number of the index among all of them. ---- */
+/* ---- `require_indices`. ---- */
 
 static gpuops_status infer(gpuops_node *node)
 {
-    struct batch batch;
-    GPUOPS_TRY(batch_of_inputs(node, &batch));
-    batch_set_rows(&batch, node->inputs, GPUOPS_I64, 1);
-    batch_set_rows(&batch, node->outputs, GPUOPS_BOOL, 1);
+    struct indexing *indexing = node->state = node->services->allocate(node, sizeof *indexing);
+    indexing->count = node->services->integer(node, "count");
+    indexing->length = node->services->integer(node, "length");
+    GPUOPS_TRY(batch_of_inputs(node, &indexing->batch));
+    batch_set_rows(&indexing->batch, node->inputs, GPUOPS_I64, 1);
+    batch_set_rows(&indexing->batch, node->outputs, GPUOPS_BOOL, 1);
     return GPUOPS_OK;
 }
 
 static void execute(const gpuops_node *node, gpuops_rows *rows)
 {
     const int64_t *faults = rows->inputs[0];
-    const int64_t count = node->services->integer(node, "count");
-    for (int64_t row = rows->count - 1; row >= 0; row--) {
+    for (int64_t row = 0; row < rows->count; row++) {
         ((uint8_t *)rows->outputs[0])[row] = faults[row] != 0;
-        if (faults[row])
-            rows->failure = (uint64_t)((rows->first + row) * count + faults[row] - 1);
+        note_fault(node, rows, row, faults[row]);
     }
 }
 
@@ -90,7 +131,7 @@ static bool tile(const gpuops_node *node, gpuops_stage *stage)
     stage->function = "require_indices";
     stage->inputs[0].every_lane = stage->outputs[0].every_lane = true;
     stage->registers = 4;
-    stage->cost = 1 + 1e-6 * stage->lanes;
+    stage->cost = 1;
     return true;
 }
 
@@ -98,17 +139,6 @@ static void configure(gpuops_node *node, gpuops_stage *stage)
 {
     node->services->add_number(stage, node->services->integer(node, "count"));
     node->services->add_status(stage);
-}
-
-static void describe_failure(const gpuops_node *node, uint64_t failure, char *text, size_t bytes)
-{
-    const uint64_t count = (uint64_t)node->services->integer(node, "count");
-    snprintf(text, bytes,
-             "row %" PRIu64 " of %" PRId64 " has an index out of range at position %" PRIu64
-             ", for an axis of length %" PRId64
-             "; take the \"info\" output to handle this yourself",
-             failure / count, gpuops_row_count(node->inputs), failure % count,
-             node->services->integer(node, "length"));
 }
 
 const gpuops_op require_indices_op = {
@@ -121,5 +151,5 @@ const gpuops_op require_indices_op = {
     .execute = execute,
     .tile = tile,
     .configure = configure,
-    .describe_failure = describe_failure,
+    .describe_failure = describe_bad_index,
 };

@@ -23,8 +23,7 @@ static gpuops_status count_ahead(gpuops_node *node)
 {
     const gpuops_services *services = node->services;
     const gpuops_dtype dtype = position_dtype(gpuops_row_length(&node->inputs[SELECT_X]));
-    GPUOPS_TRY(services->expand(node, "{'op':'map','expr':'flags','dtype':'%s','out':'ones'}",
-                                services->dtype_info(dtype)->name));
+    GPUOPS_TRY(expand_map(node, "flags", dtype, "ones"));
     GPUOPS_TRY(services->expand(
         node, "{'op':'reduce','axis':%d,'keepdims':true,'in':'ones','out':'totals'}", ROW_AXIS));
     return services->expand(
@@ -49,13 +48,6 @@ gpuops_status select_in_chunks(gpuops_node *node, const gpuops_target *target)
         "'in':{'x':'elements','keep':'flags'%s},'out':{'y':'y','count':'count'}}",
         x->row_axis, services->list_text(node, &x->shape),
         target->groups_progress ? "" : ",'before':'before'");
-}
-
-static void make_common(gpuops_port *port)
-{
-    port->row_axis = 0;
-    port->row_rank = port->shape.rank;
-    port->common = true;
 }
 
 static gpuops_status infer(gpuops_node *node)

@@ -72,6 +72,11 @@ static struct array awkward_array(const char *name, gpuops_dtype dtype, gpuops_s
     return array;
 }
 
+static bool has_nan(double _Complex z)
+{
+    return isnan(creal(z)) || isnan(cimag(z));
+}
+
 /* Less than 0 if a[i] comes before b[j], and 0 if they are equal. */
 static int compare(const struct array *a, int64_t i, const struct array *b, int64_t j,
                    int direction)
@@ -82,8 +87,8 @@ static int compare(const struct array *a, int64_t i, const struct array *b, int6
         return direction * ((x > y) - (x < y));
     }
     const double _Complex x = array_get(a, i), y = array_get(b, j);
-    if (x != x || y != y)
-        return (x != x) - (y != y);
+    if (has_nan(x) || has_nan(y))
+        return has_nan(x) - has_nan(y);
     if (creal(x) != creal(y))
         return creal(x) > creal(y) ? direction : -direction;
     return direction * ((cimag(x) > cimag(y)) - (cimag(x) < cimag(y)));
