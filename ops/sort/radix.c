@@ -46,10 +46,8 @@ static struct tile choose_tile(const gpuops_node *node, const gpuops_target *tar
         words += port_words(node, &node->inputs[SORT_VALUES]);
     const int64_t share = gpuops_row_count(x) * gpuops_row_length(x) / target->multiprocessors;
     const bool is_plentiful = share >= PLENTY_OF_KEYS;
-    struct tile tile = {target->cuda && is_plentiful ? 2 * DIGITS : DIGITS, (!is_plentiful ? 16
-                                                                             : words == 1  ? 24
-                                                                                           : 32) /
-                                                                                words};
+    struct tile tile = {target->cuda && is_plentiful && words > 1 ? 2 * DIGITS : DIGITS,
+                        (is_plentiful ? 32 : 16) / words};
     while (tile.held > 1 && room_bytes(tile, 4 * words, target) > target->max_shared_bytes)
         tile.held--;
     return (struct tile){(int32_t)node->services->tuning(node, "radix_threads", tile.threads),
@@ -203,9 +201,9 @@ static gpuops_status list_move(gpuops_node *node, gpuops_steps *steps)
     launch.shared_bytes = room_bytes(read_pass(node).tile, item_bytes, steps->target);
     launch.macros =
         services->format(node,
-                         "%s#define RELOADS %d\n#define HAS_PAYLOAD %d\n#define HAS_MOVED %d\n"
+                         "%s#define LEAD %d\n#define RELOADS %d\n#define HAS_PAYLOAD %d\n#define HAS_MOVED %d\n"
                          "#define PAYLOAD %s\n#define MOVED %s\n#define SHARED_BYTES %d\n",
-                         launch.macros, (int)services->tuning(node, "radix_reloads", 1),
+                         launch.macros, (int)services->tuning(node, "radix_lead", 0), (int)services->tuning(node, "radix_reloads", 1),
                          node->inputs[MOVE_PAYLOAD].bound, node->outputs[MOVE_MOVED].bound,
                          device_type(node, &node->inputs[MOVE_PAYLOAD]),
                          device_type(node, &node->outputs[MOVE_MOVED]), (int)launch.shared_bytes);

@@ -149,6 +149,16 @@ STAGE void store_tile(SHARED struct room *room, GLOBAL KEY *y, GLOBAL MOVED *mov
     }
 }
 
+/* Brings a tile of the keys or of the payload into the L2. */
+STAGE void prefetch_tile(GLOBAL const void *array, int bytes, struct place tile)
+{
+#if IS_CUDA
+    const char *first = (const char *)array + (tile.row_start + tile.start) * bytes;
+    for (int offset = GROUP_THREAD * 128; offset < tile.length * bytes; offset += GROUP_THREADS * 128)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(first + offset));
+#endif
+}
+
 STAGE void move_keys(GLOBAL const KEY *x, GLOBAL const PLACE *starts, GLOBAL const PAYLOAD *payload,
                      GLOBAL KEY *y, GLOBAL MOVED *moved, i64 row_length, i64 shift,
                      SHARED u8 *shared)
@@ -159,6 +169,8 @@ STAGE void move_keys(GLOBAL const KEY *x, GLOBAL const PLACE *starts, GLOBAL con
     load_keys(keys, x, tile);
     const PLACE start =
         GROUP_THREAD < DIGITS ? starts[tile.count_index] + (PLACE)tile.row_start : 0;
+    if (HAS_PAYLOAD)
+        prefetch_tile(payload, sizeof *payload, tile);
     count_by_warp(room, keys, shift);
 #if RELOADS /* From the cache, which costs less than the registers to keep each key's digit. */
     load_keys(keys, x, tile);
@@ -172,6 +184,8 @@ STAGE void move_keys(GLOBAL const KEY *x, GLOBAL const PLACE *starts, GLOBAL con
     }
 #endif
     place_digits(room, start);
+    if (LEAD && GROUP_NUMBER + LEAD < GROUP_COUNT)
+        prefetch_tile(x, sizeof *x, find_tile((u32)GROUP_NUMBER + LEAD, row_length));
     UNROLL for (int slot = 0; slot < HELD; slot++)
     {
         const u32 sorted = take_place(room, DIGIT_OF(keys[slot], shift), (int)(-row_length >> 63));
