@@ -77,6 +77,22 @@ static void every_type_takes_long_rows_on_both_axes(void **state)
     }
 }
 
+static void every_type_takes_heads_and_expressions(void **state)
+{
+    (void)state;
+    for (size_t i = 0; i < sizeof dtypes / sizeof *dtypes; i++) {
+        const gpuops_shape shape = SHAPE(3, 333);
+        const struct trial trial = {
+            .graph = json("{'gpuops': 1, 'inputs': {'x': {}, 'heads': {}}, 'outputs': ['y', 'z'],"
+                          " 'nodes': [{'op': 'scan', 'in': {'x': 'x', 'heads': 'heads'},"
+                          "            'out': 'y', 'combine': '%s', 'reverse': true},"
+                          " {'op': 'scan', 'in': 'x', 'out': 'z', 'combine': 'b != 0 ? b : a'}]}",
+                          dtypes[i] == GPUOPS_BOOL ? "min" : "add"),
+            .inputs = {random_array("x", dtypes[i], shape, 0, 2), random_heads(shape, 40)}};
+        assert_matches_reference(&trial, 4);
+    }
+}
+
 static void every_ordered_type_has_extremes(void **state)
 {
     (void)state;
@@ -123,6 +139,7 @@ int main(void)
         cmocka_unit_test(totals_of_chunks_may_be_chunked_in_turn),
         cmocka_unit_test(the_highest_rank_has_room_for_chunks),
         cmocka_unit_test(every_type_takes_long_rows_on_both_axes),
+        cmocka_unit_test(every_type_takes_heads_and_expressions),
         cmocka_unit_test(every_ordered_type_has_extremes),
         cmocka_unit_test(an_expression_adds_a_long_row_of_ones_exactly),
         cmocka_unit_test(a_row_may_have_more_than_two_billion_elements),

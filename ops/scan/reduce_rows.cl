@@ -27,7 +27,9 @@ STAGE void NAME(reduce)(const X_TYPE *x, const SIDE_TYPE *side, Y_TYPE *y,
     }
     const SCAN_ITEM total = NAME(share_total)(NAME(begin_scan)(runs, tile), tile);
     y[0] = total.value;
-#if SEGMENTED || AFFINE || INDEXED
+#if SEGMENTED
+    side_total[0] = (boolean)total.head;
+#elif AFFINE || INDEXED
     side_total[0] = total.side;
 #endif
 }

@@ -7,16 +7,21 @@
 
 #define SCAN_ITEM struct NAME(item)
 
+/* NVIDIA's OpenCL compiler never finishes with a struct that has three bytes of padding. So a bool
+ * takes a word, and the two flags together are as wide as the value. */
 SCAN_ITEM
 {
+#ifdef WIDENED_VALUE
+    WIDENED_VALUE value;
+#else
     X_TYPE value;
+#endif
 #if INDEXED && !HAS_SIDE
     i32 side;
-#elif SEGMENTED || AFFINE || INDEXED
+#elif AFFINE || INDEXED
     SIDE_TYPE side;
-#endif
-#if MARKS_EMPTY
-    boolean empty;
+#elif SEGMENTED || MARKS_EMPTY
+    FLAG head, empty;
 #endif
 };
 
@@ -58,20 +63,23 @@ STAGE SCAN_ITEM NAME(combine)(SCAN_ITEM a, SCAN_ITEM b)
     /* NaN beats every number, and the lower index wins a tie. */
     const bool a_wins = a.value BEATS b.value || (a.value != a.value && b.value == b.value);
     const bool b_wins = b.value BEATS a.value || (b.value != b.value && a.value == a.value);
-    if (b_wins || (!a_wins && b.side < a.side))
-        both = b;
+    const bool takes_b = b_wins || (!a_wins && b.side < a.side);
+    both.value = takes_b ? b.value : a.value;
+    both.side = takes_b ? b.side : a.side;
 #else
     both.value = COMBINE(a.value, b.value);
 #endif
 #if SEGMENTED
-    if (b.side)
-        both = b;
+    if (b.head)
+        both.value = b.value;
+    both.head |= b.head;
 #endif
 #if MARKS_EMPTY
     if (a.empty)
-        both = b;
+        both.value = b.value;
     if (b.empty)
-        both = a;
+        both.value = a.value;
+    both.empty &= b.empty;
 #endif
     return both;
 }
@@ -84,7 +92,9 @@ STAGE SCAN_ITEM NAME(item_in)(const X_TYPE *x, const SIDE_TYPE *side, int slot, 
                               struct tile tile)
 {
     SCAN_ITEM item = NAME(item_of)(x[slot]);
-#if HAS_SIDE
+#if SEGMENTED
+    item.head = side[slot];
+#elif HAS_SIDE
     item.side = side[slot];
 #elif INDEXED
     item.side = POSITION(tile, slot, X_RUN);

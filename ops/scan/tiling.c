@@ -25,10 +25,9 @@ static int side_bytes(const gpuops_node *node)
 static int item_bytes(const gpuops_node *node)
 {
     const struct scan *scan = node->state;
-    const int alignment =
-        scan->type->bytes > side_bytes(node) ? scan->type->bytes : side_bytes(node);
-    const int bytes = scan->type->bytes + side_bytes(node) + !scan->pads_with_identity;
-    return (int)divide_up(bytes, alignment) * alignment;
+    const int widest = scan->type->bytes > side_bytes(node) ? scan->type->bytes : side_bytes(node);
+    const int part_bytes = widest > 4 ? widest : 4;
+    return scan->side == SIDE_NONE && scan->pads_with_identity ? part_bytes : 2 * part_bytes;
 }
 
 /* The registers that a slot of the inputs takes. */
@@ -208,6 +207,10 @@ static void configure_item(const gpuops_node *node, gpuops_stage *stage)
     services->define(stage, "INDEXED", "%d", scan->side == SIDE_INDEX);
     services->define(stage, "MARKS_EMPTY", "%d", !scan->pads_with_identity);
     services->define(stage, "ITEM_BYTES", "%d", item_bytes(node));
+    if (scan->type->kind == GPUOPS_KIND_BOOL)
+        services->define(stage, "WIDENED_VALUE", "u32");
+    if (scan->side == SIDE_HEAD || !scan->pads_with_identity)
+        services->define(stage, "FLAG", "u%d", 8 * item_bytes(node) / 4);
     if (scan->side == SIDE_INDEX)
         services->define(stage, "BEATS", "%s", scan->operation == OPERATION_ARGMIN ? "<" : ">");
     else
