@@ -29,7 +29,8 @@ static void assert_length(const struct transform_case *example)
     const struct trial trial = transform_trial(example);
     const struct outcome expected = run_reference(&trial);
     /* The reference is no more precise than an f64 result. */
-    const double error = error_in_epsilons(run_trial(test_device(), &trial).outputs, expected.outputs);
+    const double error =
+        error_in_epsilons(run_trial(test_device(), &trial).outputs, expected.outputs);
     if (!(error <= (example->wide ? 6 : 3.5)))
         fail_msg("off by %g epsilons in %s", error, trial.graph);
 }
@@ -44,9 +45,10 @@ static void every_length_to_4096_matches_the_reference(void **state)
 
 static void awkward_long_lengths_match_the_reference(void **state)
 {
-    static const int64_t lengths[] = {6110,  8192,  8738,   10007,   16384,   19881,  32768, 53934,
+    static const int64_t lengths[] = {6110,  8192,  8738,   10007,   16384,   19881,  32768,  53934,
                                       65536, 65537, 131072, 1000000, 1048576, 999983, 1 << 22};
-    for (size_t i = (size_t)(first % step); i < 2 * sizeof lengths / sizeof *lengths; i += (size_t)step) {
+    for (size_t i = (size_t)(first % step); i < 2 * sizeof lengths / sizeof *lengths;
+         i += (size_t)step) {
         struct transform_case example = case_of(lengths[i / 2]);
         if (i % 2)
             example = (struct transform_case){"fft", 0, lengths[i / 2]};

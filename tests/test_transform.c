@@ -133,8 +133,8 @@ static void n_pads_or_cuts_each_axis(void **state)
 
 static void the_parts_of_a_complex_input_to_dct_are_transformed_apart(void **state)
 {
-    const struct trial trial =
-        one_node("'op': 'dct', 'type': 1", literal_array("x", GPUOPS_C64, SHAPE(2), VALUES(1, 2, 3, 5)));
+    const struct trial trial = one_node(
+        "'op': 'dct', 'type': 1", literal_array("x", GPUOPS_C64, SHAPE(2), VALUES(1, 2, 3, 5)));
     assert_values(run_trial("cpu", &trial).outputs, VALUES(4, 7, -2, -3), 1);
 }
 
@@ -145,7 +145,8 @@ static void assert_fftw_vector(const char *archive, size_t bytes, const char *op
     const char *entry = memmem(archive, bytes, name, strlen(name));
     assert_non_null(entry);
     const char *data = (const char *)memmem(entry, 256, " \n", 2) + 2;
-    struct array x = zero_array("x", GPUOPS_F64, SHAPE(n)), y = zero_array("y", GPUOPS_F64, SHAPE(n));
+    struct array x = zero_array("x", GPUOPS_F64, SHAPE(n)),
+                 y = zero_array("y", GPUOPS_F64, SHAPE(n));
     memcpy(y.data, data, (size_t)n * sizeof(double));
     for (int i = 0; i < n; i++)
         array_set(&x, i, i);
@@ -191,7 +192,8 @@ static void filters_are_one_launch_while_a_row_fits_on_chip(void **state)
     static const char *const ops[] = {"fft", "dct", "dst", "dht"};
     for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++)
         for (int op = 0; op < 4; op++) {
-            const struct trial trial = there_and_back(ops[op], "", GPUOPS_F32, SHAPE(64, lengths[i]));
+            const struct trial trial =
+                there_and_back(ops[op], "", GPUOPS_F32, SHAPE(64, lengths[i]));
             assert_int_equal(count_launches(&trial), 1);
         }
 }
@@ -214,7 +216,8 @@ static void small_trailing_axes_share_a_tile(void **state)
 
 static void a_square_of_256_is_one_launch_in_a_cluster(void **state)
 {
-    const struct trial trial = one_node("'op': 'fft'", (struct array){"x", GPUOPS_C64, SHAPE(3, 65536)});
+    const struct trial trial =
+        one_node("'op': 'fft'", (struct array){"x", GPUOPS_C64, SHAPE(3, 65536)});
     assert_int_equal(count_launches(&trial), 1);
 }
 
@@ -231,7 +234,8 @@ static void bad_nodes_are_refused(void **state)
         {"'op': 'fft', 'twist': 2", "unknown"},
     };
     for (size_t i = 0; i < sizeof refusals / sizeof *refusals; i++) {
-        const struct trial trial = one_node(refusals[i][0], zero_array("x", GPUOPS_F32, SHAPE(1, 4)));
+        const struct trial trial =
+            one_node(refusals[i][0], zero_array("x", GPUOPS_F32, SHAPE(1, 4)));
         assert_refused(&trial, refusals[i][1]);
     }
 }

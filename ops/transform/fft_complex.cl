@@ -1,8 +1,8 @@
 /* fft and ifft, in by the core's first radix and out by its last. Collective.
  *
  * With TWIST, the row is column c of a POINTS x TWIST matrix that holds one long signal, and bin k
- * is multiplied by root c * k of the long transform: after a forward transform, or before an inverse
- * one. TWIST_ROWS rows lie between one column and the next. */
+ * is multiplied by root c * k of the long transform: after a forward transform, or before an
+ * inverse one. TWIST_ROWS rows lie between one column and the next. */
 #define COMPLEX X_TYPE
 #define REAL X_REAL
 #include "fft_core.cl"
@@ -25,13 +25,15 @@ STAGE void NAME(twist)(COMPLEX v[SLOTS], const int radix, struct tile tile)
 {
     const u32 column = (u32)((u64)tile.row / TWIST_ROWS % TWIST);
     const int count = radix > 1 ? BUTTERFLIES(radix) : 1;
-    const int points = radix > 1 ? radix : BUTTERFLIES(1), step = radix > 1 ? POINTS / radix : LANES;
+    const int points = radix > 1 ? radix : BUTTERFLIES(1),
+              step = radix > 1 ? POINTS / radix : LANES;
     COMPLEX steps[TWIST_GROUP];
-    UNROLL for (int i = 1; i < TWIST_GROUP; i++)
-        steps[i] = NAME(long_root)(column * (i * step));
-    UNROLL for (int b = 0; b < count; b++) {
+    UNROLL for (int i = 1; i < TWIST_GROUP; i++) steps[i] = NAME(long_root)(column * (i * step));
+    UNROLL for (int b = 0; b < count; b++)
+    {
         COMPLEX root = steps[1];
-        UNROLL for (int r = 0; r < points; r++) {
+        UNROLL for (int r = 0; r < points; r++)
+        {
             COMPLEX *point = &v[b + r * count];
             if (r % TWIST_GROUP)
                 *point = JOIN(COMPLEX, multiply)(*point, steps[r % TWIST_GROUP]);

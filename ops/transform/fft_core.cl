@@ -47,7 +47,8 @@ STAGE void NAME(level_of_two)(COMPLEX v[SLOTS], const int radix, const int done,
 {
     const int count = BUTTERFLIES(radix);
     COMPLEX next[SLOTS];
-    UNROLL for (int pair = 0; pair < count * radix / 2; pair++) {
+    UNROLL for (int pair = 0; pair < count * radix / 2; pair++)
+    {
         const int b = pair % count, i = pair / count, k = i % span;
         const bool turned = span % 2 == 0 && k >= span / 2;
         const int entry = turned ? k - span / 2 : k;
@@ -55,7 +56,8 @@ STAGE void NAME(level_of_two)(COMPLEX v[SLOTS], const int radix, const int done,
         if (turned)
             high = NAME(times_minus_i)(high);
         if (done > 1)
-            NAME(twiddled_pair)(&low, &high, twiddles[(u32)(lane + b * LANES) % done + entry * done]);
+            NAME(twiddled_pair)
+            (&low, &high, twiddles[(u32)(lane + b * LANES) % done + entry * done]);
         else if (entry)
             NAME(twiddled_pair)(&low, &high, NAME(constant_root)(entry * radix / (2 * span)));
         else
@@ -63,8 +65,7 @@ STAGE void NAME(level_of_two)(COMPLEX v[SLOTS], const int radix, const int done,
         next[b + (2 * i - k) * count] = low;
         next[b + (2 * i - k + span) * count] = high;
     }
-    UNROLL for (int slot = 0; slot < count * radix; slot++)
-        v[slot] = next[slot];
+    UNROLL for (int slot = 0; slot < count * radix; slot++) v[slot] = next[slot];
 }
 
 #if LARGEST_PRIME > 2
@@ -73,15 +74,18 @@ STAGE void NAME(odd_butterfly)(COMPLEX u[LARGEST_PRIME], const int prime, const 
 {
     COMPLEX sums[LARGEST_PRIME / 2 + 1], differences[LARGEST_PRIME / 2 + 1];
     sums[0] = u[0];
-    UNROLL for (int q = 1; q <= prime / 2; q++) {
+    UNROLL for (int q = 1; q <= prime / 2; q++)
+    {
         sums[q] = JOIN(COMPLEX, add)(u[q], u[prime - q]);
         differences[q] = JOIN(COMPLEX, subtract)(u[q], u[prime - q]);
         u[0] = JOIN(COMPLEX, add)(u[0], sums[q]);
     }
-    UNROLL for (int k = 1; k <= prime / 2; k++) {
+    UNROLL for (int k = 1; k <= prime / 2; k++)
+    {
         COMPLEX even = sums[0];
         COMPLEX odd = JOIN(COMPLEX, scale)(differences[1], -NAME(constant_root)(roots + k).im);
-        UNROLL for (int q = 1; q <= prime / 2; q++) {
+        UNROLL for (int q = 1; q <= prime / 2; q++)
+        {
             const COMPLEX root = NAME(constant_root)(roots + q * k % prime);
             even = JOIN(COMPLEX, scale_add)(sums[q], root.re, even);
             if (q > 1)
@@ -95,28 +99,31 @@ STAGE void NAME(odd_butterfly)(COMPLEX u[LARGEST_PRIME], const int prime, const 
 
 /* The same as `level_of_two` for an odd prime, with prime - 1 twiddles for each k below span. */
 STAGE void NAME(odd_level)(COMPLEX v[SLOTS], const int radix, const int done, const int span,
-                           const int prime, const int roots, GLOBAL const COMPLEX *twiddles, int lane)
+                           const int prime, const int roots, GLOBAL const COMPLEX *twiddles,
+                           int lane)
 {
     const int count = BUTTERFLIES(radix), groups = count * radix / prime;
     COMPLEX next[SLOTS];
-    UNROLL for (int group = 0; group < groups; group++) {
+    UNROLL for (int group = 0; group < groups; group++)
+    {
         const int b = group % count, i = group / count, k = i % span;
         COMPLEX u[LARGEST_PRIME];
-        UNROLL for (int q = 0; q < prime; q++) {
+        UNROLL for (int q = 0; q < prime; q++)
+        {
             u[q] = v[group + q * groups];
             if (q && done > 1)
                 u[q] = JOIN(COMPLEX, multiply)(
-                    u[q], twiddles[(u32)(lane + b * LANES) % done + (k * (prime - 1) + q - 1) * done]);
+                    u[q],
+                    twiddles[(u32)(lane + b * LANES) % done + (k * (prime - 1) + q - 1) * done]);
             else if (q && k)
                 u[q] = JOIN(COMPLEX, multiply)(u[q],
                                                NAME(constant_root)(q * k * radix / (prime * span)));
         }
         NAME(odd_butterfly)(u, prime, roots);
-        UNROLL for (int q = 0; q < prime; q++)
-            next[b + ((i - k) * prime + k + q * span) * count] = u[q];
+        UNROLL for (int q = 0; q < prime; q++) next[b + ((i - k) * prime + k + q * span) * count] =
+            u[q];
     }
-    UNROLL for (int slot = 0; slot < count * radix; slot++)
-        v[slot] = next[slot];
+    UNROLL for (int slot = 0; slot < count * radix; slot++) v[slot] = next[slot];
 }
 #endif
 
@@ -126,15 +133,17 @@ STAGE int NAME(padded)(u32 index, const int period, const int gap)
     return (int)(index + index / period * gap);
 }
 
-/* Hands the results of a pass to the butterflies of the next. Periods are such that the padding of a
- * place is that of its lane's part plus that of its slot's part, which is a constant. Where scratch
- * is short, the real parts go first and then the imaginary ones. */
+/* Hands the results of a pass to the butterflies of the next. Periods are such that the padding of
+ * a place is that of its lane's part plus that of its slot's part, which is a constant. Where
+ * scratch is short, the real parts go first and then the imaginary ones. */
 STAGE void NAME(regroup)(COMPLEX v[SLOTS], const int radix, const int done, const int next_radix,
                          const int period, const int gap, struct tile tile)
 {
-    UNROLL for (int turn = 0; turn <= SPLIT_PARTS; turn++) {
+    UNROLL for (int turn = 0; turn <= SPLIT_PARTS; turn++)
+    {
         BARRIER();
-        EACH_POINT(radix) {
+        EACH_POINT(radix)
+        {
             const u32 j = BUTTERFLY(radix, tile, slot), k = j % done;
             const int place = NAME(padded)((j - k) * radix + k, period, gap) +
                               NAME(padded)(slot / BUTTERFLIES(radix) * done, period, gap);
@@ -144,14 +153,15 @@ STAGE void NAME(regroup)(COMPLEX v[SLOTS], const int radix, const int done, cons
                 SCRATCH(COMPLEX, tile, place) = v[slot];
         }
         BARRIER();
-        EACH_POINT(next_radix) {
-            const int j = BUTTERFLY(next_radix, tile, slot), offset = POINT_OFFSET(next_radix, slot);
-            const int place =
-                (POINTS & (POINTS - 1)) == 0 && IS_BUTTERFLY(next_radix, POINTS)
-                    ? NAME(padded)(tile.lane, period, gap) +
-                          NAME(padded)(j - tile.lane + offset, period, gap)
-                    : NAME(padded)(IS_BUTTERFLY(next_radix, j) ? j : 0, period, gap) +
-                          NAME(padded)(offset, period, gap);
+        EACH_POINT(next_radix)
+        {
+            const int j = BUTTERFLY(next_radix, tile, slot),
+                      offset = POINT_OFFSET(next_radix, slot);
+            const int place = (POINTS & (POINTS - 1)) == 0 && IS_BUTTERFLY(next_radix, POINTS)
+                                  ? NAME(padded)(tile.lane, period, gap) +
+                                        NAME(padded)(j - tile.lane + offset, period, gap)
+                                  : NAME(padded)(IS_BUTTERFLY(next_radix, j) ? j : 0, period, gap) +
+                                        NAME(padded)(offset, period, gap);
             if (!SPLIT_PARTS)
                 v[slot] = SCRATCH(COMPLEX, tile, place);
             else if (turn)
@@ -178,10 +188,7 @@ STAGE void NAME(change_radix)(COMPLEX v[SLOTS], const int from, const int to, st
 
 /* The forward transform, unscaled. In by the slots of FIRST_RADIX and out by those of LAST_RADIX,
  * either of which is 1 where that comes to the same. Collective. */
-STAGE void NAME(forward)(COMPLEX v[SLOTS], GLOBAL const COMPLEX *twiddles, struct tile tile)
-{
-    PASSES
-}
+STAGE void NAME(forward)(COMPLEX v[SLOTS], GLOBAL const COMPLEX *twiddles, struct tile tile){PASSES}
 
 /* Swapping the parts before and after the forward transform gives the inverse. */
 STAGE COMPLEX NAME(swap_if_inverse)(COMPLEX z)

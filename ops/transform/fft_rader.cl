@@ -11,13 +11,13 @@ STAGE void NAME(prime_fft)(const COMPLEX x[X_HELD], COMPLEX y[Y_HELD],
                            GLOBAL const COMPLEX *filter, struct tile tile)
 {
     BARRIER();
-    UNROLL for (int slot = 0; slot < X_HELD; slot++)
-        if (POSITION(tile, slot, 1) <= POINTS)
-            SCRATCH(COMPLEX, tile, POSITION(tile, slot, 1)) = NAME(swap_if_inverse)(x[slot]);
+    UNROLL for (int slot = 0; slot < X_HELD; slot++) if (POSITION(tile, slot, 1) <= POINTS)
+        SCRATCH(COMPLEX, tile, POSITION(tile, slot, 1)) = NAME(swap_if_inverse)(x[slot]);
     BARRIER();
     const COMPLEX first = JOIN(COMPLEX, scale)(SCRATCH(COMPLEX, tile, 0), SCALE);
     COMPLEX v[SLOTS] = {0};
-    EACH_POINT(FIRST_RADIX) {
+    EACH_POINT(FIRST_RADIX)
+    {
         const int j = BUTTERFLY(FIRST_RADIX, tile, slot);
         if (IS_BUTTERFLY(FIRST_RADIX, j))
             v[slot] = SCRATCH(COMPLEX, tile, powers[j + POINT_OFFSET(FIRST_RADIX, slot)]);
@@ -25,7 +25,8 @@ STAGE void NAME(prime_fft)(const COMPLEX x[X_HELD], COMPLEX y[Y_HELD],
     NAME(forward)(v, twiddles, tile);
 
     const COMPLEX total = JOIN(COMPLEX, scale_add)(v[0], SCALE, first); /* In lane 0. */
-    EACH_POINT(LAST_RADIX) {
+    EACH_POINT(LAST_RADIX)
+    {
         const int j = BUTTERFLY(LAST_RADIX, tile, slot);
         if (IS_BUTTERFLY(LAST_RADIX, j))
             v[slot] = JOIN(COMPLEX, multiply)(v[slot], filter[j + POINT_OFFSET(LAST_RADIX, slot)]);
@@ -36,7 +37,8 @@ STAGE void NAME(prime_fft)(const COMPLEX x[X_HELD], COMPLEX y[Y_HELD],
     NAME(forward)(v, twiddles, tile);
 
     BARRIER();
-    EACH_POINT(LAST_RADIX) {
+    EACH_POINT(LAST_RADIX)
+    {
         const int j = BUTTERFLY(LAST_RADIX, tile, slot);
         if (IS_BUTTERFLY(LAST_RADIX, j))
             SCRATCH(COMPLEX, tile, powers[j + POINT_OFFSET(LAST_RADIX, slot)]) = v[slot];
@@ -44,7 +46,6 @@ STAGE void NAME(prime_fft)(const COMPLEX x[X_HELD], COMPLEX y[Y_HELD],
     if (tile.lane == 0)
         SCRATCH(COMPLEX, tile, 0) = total;
     BARRIER();
-    UNROLL for (int slot = 0; slot < Y_HELD; slot++)
-        if (POSITION(tile, slot, 1) <= POINTS)
-            y[slot] = NAME(swap_if_inverse)(SCRATCH(COMPLEX, tile, POSITION(tile, slot, 1)));
+    UNROLL for (int slot = 0; slot < Y_HELD; slot++) if (POSITION(tile, slot, 1) <= POINTS)
+        y[slot] = NAME(swap_if_inverse)(SCRATCH(COMPLEX, tile, POSITION(tile, slot, 1)));
 }

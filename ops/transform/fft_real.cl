@@ -21,14 +21,16 @@ STAGE void NAME(mix_mirrored)(COMPLEX z[BINS_HELD], GLOBAL const COMPLEX *factor
 #else
 #define UPPER(k) SCRATCH(COMPLEX, tile, (k)-PAIRS)
     BARRIER();
-    UNROLL for (int slot = PAIRS / LANES; slot < BINS_HELD; slot++) {
+    UNROLL for (int slot = PAIRS / LANES; slot < BINS_HELD; slot++)
+    {
         const int k = tile.lane + slot * LANES;
         if (k >= PAIRS && k < POINTS + INVERSE)
             UPPER(k) = z[slot];
     }
     BARRIER();
 #endif
-    UNROLL for (int slot = 0; slot * LANES < PAIRS; slot++) {
+    UNROLL for (int slot = 0; slot * LANES < PAIRS; slot++)
+    {
         const int k = tile.lane + slot * LANES;
         if (PAIRS % LANES && k >= PAIRS)
             continue;
@@ -45,7 +47,8 @@ STAGE void NAME(mix_mirrored)(COMPLEX z[BINS_HELD], GLOBAL const COMPLEX *factor
     }
 #if LANES > 1
     BARRIER();
-    UNROLL for (int slot = PAIRS / LANES; slot < BINS_HELD; slot++) {
+    UNROLL for (int slot = PAIRS / LANES; slot < BINS_HELD; slot++)
+    {
         const int k = tile.lane + slot * LANES;
         if (k >= PAIRS && k <= POINTS)
             z[slot] = UPPER(k);
@@ -61,22 +64,21 @@ STAGE void NAME(irfft)(const COMPLEX x[X_HELD], REAL y[Y_HELD], GLOBAL const COM
                        GLOBAL const COMPLEX *factors, struct tile tile)
 {
     COMPLEX bins[X_HELD], v[SLOTS] = {0};
-    UNROLL for (int slot = 0; slot < X_HELD; slot++)
-        bins[slot] = x[slot];
+    UNROLL for (int slot = 0; slot < X_HELD; slot++) bins[slot] = x[slot];
     NAME(mix_mirrored)(bins, factors, tile);
     EACH_POINT(1) v[slot] = NAME(swap_if_inverse)(bins[slot]);
     NAME(change_radix)(v, 1, FIRST_RADIX, tile);
     NAME(forward)(v, twiddles, tile);
-    UNROLL for (int slot = 0; slot < Y_HELD; slot++)
-        y[slot] = slot % 2 ? v[slot / 2].re : v[slot / 2].im;
+    UNROLL for (int slot = 0; slot < Y_HELD; slot++) y[slot] =
+        slot % 2 ? v[slot / 2].re : v[slot / 2].im;
 }
 #else
 STAGE void NAME(rfft)(const REAL x[X_HELD], COMPLEX y[Y_HELD], GLOBAL const COMPLEX *twiddles,
                       GLOBAL const COMPLEX *factors, struct tile tile)
 {
     COMPLEX v[SLOTS] = {0};
-    UNROLL for (int slot = 0; slot < X_HELD / 2; slot++)
-        v[slot] = COMPLEX_OF(x[2 * slot], x[2 * slot + 1]);
+    UNROLL for (int slot = 0; slot < X_HELD / 2; slot++) v[slot] =
+        COMPLEX_OF(x[2 * slot], x[2 * slot + 1]);
     NAME(forward)(v, twiddles, tile);
     NAME(change_radix)(v, LAST_RADIX, 1, tile);
     EACH_POINT(1) y[slot] = v[slot];

@@ -52,7 +52,8 @@ void execute_transform(const gpuops_node *node, gpuops_rows *rows)
     double complex *signal = rows->scratch;
     for (int64_t row = 0; row < rows->count; row++) {
         for (int64_t k = 0; k < inputs; k++) {
-            const double complex x = get_number(rows->inputs[0], node->inputs->dtype, row * inputs + k);
+            const double complex x =
+                get_number(rows->inputs[0], node->inputs->dtype, row * inputs + k);
             signal[k] = transform->inverse ? conj(x) : x;
         }
         if (transform->kind == TRANSFORM_REAL && transform->inverse)

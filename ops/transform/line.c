@@ -52,7 +52,8 @@ void add_interleave(struct line *line, const char *to, const char *even, const c
 {
     gpuops_shape shape = line->shape;
     shape.extents[shape.rank + line->axis] = length + length % 2;
-    ADD_NODE(line, "{'op':'stack','in':['%s','%s'],'axis':%d,'out':'pairs'}", even, odd, line->axis);
+    ADD_NODE(line, "{'op':'stack','in':['%s','%s'],'axis':%d,'out':'pairs'}", even, odd,
+             line->axis);
     ADD_NODE(line, "{'op':'reshape','in':'pairs','shape':%s,'out':'pairs'}",
              line->node->services->list_text(line->node, &shape));
     add_take(line, to, "pairs", 0, length, 1);
@@ -61,6 +62,6 @@ void add_interleave(struct line *line, const char *to, const char *even, const c
 void add_transform(struct line *line, const char *to, const char *op, const char *from,
                    int64_t length)
 {
-    ADD_NODE(line, "{'op':'%s','in':'%s','axis':%d,'n':%" PRId64 ",'norm':'%s','out':'%s'}", op, from,
-             line->axis, length, op[0] == 'i' ? "forward" : "backward", to);
+    ADD_NODE(line, "{'op':'%s','in':'%s','axis':%d,'n':%" PRId64 ",'norm':'%s','out':'%s'}", op,
+             from, line->axis, length, op[0] == 'i' ? "forward" : "backward", to);
 }

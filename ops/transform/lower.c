@@ -19,7 +19,9 @@ static int64_t column_length(const gpuops_node *node, const gpuops_target *targe
         column.length /= 2;
     const int64_t most = column.length * column.length;
     /* Measured: of two unequal stages, the columns should be the shorter. */
-    const double root = n > most ? cbrt((double)n) : sqrt((double)(n > MAX_CLUSTER_POINTS && 4 * n <= most ? n / 2 : n));
+    const double root = n > most
+                            ? cbrt((double)n)
+                            : sqrt((double)(n > MAX_CLUSTER_POINTS && 4 * n <= most ? n / 2 : n));
     int64_t length = node->services->tuning(node, "fft_column", (int64_t)(root + 1e-6));
     length = length < 2 ? 2 : length < n ? length : n / 2;
     while (length > 1 && n % length)
@@ -40,8 +42,8 @@ static void add_long_roots(struct line *line, const struct transform *transform,
              line->node->services->list_text(line->node, &shape), line->complex_type);
 }
 
-/* The signal as a matrix: columns, then rows, then a transposition. The inverse takes the same steps
- * backwards, so that in a convolution the two transforms of the rows meet in one kernel. */
+/* The signal as a matrix: columns, then rows, then a transposition. The inverse takes the same
+ * steps backwards, so that in a convolution the two transforms of the rows meet in one kernel. */
 static void split_in_two(struct line *line, const struct transform *transform, int64_t column)
 {
     gpuops_node *node = line->node;
@@ -54,8 +56,9 @@ static void split_in_two(struct line *line, const struct transform *transform, i
     }
     matrix.extents[axis + transform->inverse] = column;
     matrix.extents[axis + !transform->inverse] = row;
-    const char *stage = LINE_TEXT(line, "{'op':'%s','in':'t','out':'t','norm':'%s','axis':", node->op,
-                                  node->services->text(node, "norm"));
+    const char *stage =
+        LINE_TEXT(line, "{'op':'%s','in':'t','out':'t','norm':'%s','axis':", node->op,
+                  node->services->text(node, "norm"));
     /* The stage of a smooth column applies the long transform's roots itself. */
     const bool smooth = largest_factor(column) <= MAX_PRIME;
     if (!smooth)
@@ -89,9 +92,11 @@ static void convolve_with_chirp(struct line *line, const struct transform *trans
     const int64_t n = transform->length, padded = convolution_length(2 * n - 2);
     const char *turn = LINE_TEXT(line, "%s1j * pi / %" PRId64, transform->inverse ? "" : "-", n);
     const char *distance = LINE_TEXT(line, "min(index(0), %" PRId64 " - index(0))", padded);
-    add_table(line, "chirp", n, LINE_TEXT(line, "exp(%s * (index(0) ** 2 %% %" PRId64 "))", turn, 2 * n));
+    add_table(line, "chirp", n,
+              LINE_TEXT(line, "exp(%s * (index(0) ** 2 %% %" PRId64 "))", turn, 2 * n));
     add_table(line, "filter", padded,
-              LINE_TEXT(line, "%s < %" PRId64 " ? %.17g * exp(-(%s) * (%s ** 2 %% %" PRId64 ")) : 0",
+              LINE_TEXT(line,
+                        "%s < %" PRId64 " ? %.17g * exp(-(%s) * (%s ** 2 %% %" PRId64 ")) : 0",
                         distance, n, transform->scale / (double)padded, turn, distance, 2 * n));
     add_transform(line, "filter", "fft", "filter", padded);
     add_map(line, "t", "x * chirp");
@@ -111,9 +116,10 @@ static void mix_mirrored(struct line *line, const struct transform *transform, c
     add_take(line, "low", "whole", 0, count, 1);
     add_take(line, "high", "whole", transform->length / 2, count, -1);
     add_table(line, "factor", count,
-              LINE_TEXT(line, "%s%.17gj * exp(%s2j * pi * index(0) / %" PRId64 ")", sign, scale, sign,
-                        transform->length));
-    add_map(line, to, LINE_TEXT(line, "(low + conj(high)) * %.17g + (low - conj(high)) * factor", scale));
+              LINE_TEXT(line, "%s%.17gj * exp(%s2j * pi * index(0) / %" PRId64 ")", sign, scale,
+                        sign, transform->length));
+    add_map(line, to,
+            LINE_TEXT(line, "(low + conj(high)) * %.17g + (low - conj(high)) * factor", scale));
 }
 
 /* An even length is half as many complex points. An odd one is taken as complex as it is. */
@@ -139,7 +145,9 @@ static void bins_to_real(struct line *line, const struct transform *transform)
 {
     const int64_t n = transform->length;
     add_map(line, "whole",
-            LINE_TEXT(line, "complex(real(x), index(%d) == 0 || 2 * index(%d) == %" PRId64 " ? 0 : imag(x))",
+            LINE_TEXT(line,
+                      "complex(real(x), index(%d) == 0 || 2 * index(%d) == %" PRId64
+                      " ? 0 : imag(x))",
                       line->axis, line->axis, n));
     if (n % 2) {
         add_take(line, "high", "x", n / 2, n / 2, -1);

@@ -1,5 +1,5 @@
-/* Reads the nodes of all the transforms. One with several axes, or another length than its input has, becomes
- * a subgraph of nodes that each transform one axis as it is. */
+/* Reads the nodes of all the transforms. One with several axes, or another length than its input
+ * has, becomes a subgraph of nodes that each transform one axis as it is. */
 #include "ops/transform/transform.h"
 
 #include <inttypes.h>
@@ -77,14 +77,17 @@ static gpuops_status expand_axes(gpuops_node *node, const struct request *reques
         const int i = request->inverse ? step : request->count - 1 - step;
         const int64_t wanted = input_length(request, i);
         const int64_t missing = wanted - node->inputs->shape.extents[request->axes[i]];
-        GPUOPS_TRY(services->expand(node, "{'op':'%s','in':'%s','out':'t','axis':%d,'%s':%" PRId64 "}",
-                                    missing > 0 ? "pad" : "slice", step ? "t" : "x",
-                                    request->axes[i], missing > 0 ? "after" : "stop",
-                                    missing > 0 ? missing : wanted));
+        GPUOPS_TRY(
+            services->expand(node, "{'op':'%s','in':'%s','out':'t','axis':%d,'%s':%" PRId64 "}",
+                             missing > 0 ? "pad" : "slice", step ? "t" : "x", request->axes[i],
+                             missing > 0 ? "after" : "stop", missing > 0 ? missing : wanted));
         const bool complex_axis = request->kind == TRANSFORM_REAL && !is_real_axis(request, i);
         GPUOPS_TRY(services->expand(
-            node, "{'op':'%s','in':'t','out':'%s','inherit':true,'axes':null,'axis':%d,'n':%" PRId64 "}",
-            !complex_axis ? node->op : request->inverse ? "ifft" : "fft",
+            node,
+            "{'op':'%s','in':'t','out':'%s','inherit':true,'axes':null,'axis':%d,'n':%" PRId64 "}",
+            !complex_axis      ? node->op
+            : request->inverse ? "ifft"
+                               : "fft",
             step + 1 < request->count ? "t" : "y", request->axes[i], request->lengths[i]));
     }
     return GPUOPS_OK;
@@ -124,10 +127,9 @@ static gpuops_status infer_one_axis(gpuops_node *node, const struct request *req
     gpuops_dtype dtype;
     GPUOPS_TRY(services->common_dtype(node, 0, 1, GPUOPS_KIND_REAL, &dtype));
     struct transform *transform = node->state = services->allocate(node, sizeof *transform);
-    *transform = (struct transform){request->kind, request->inverse,
-                                    services->dtype_info(dtype)->real_type == GPUOPS_F64,
-                                    request->axes[0], request->lengths[0],
-                                    .scale = scale_of(node, request)};
+    *transform = (struct transform){
+        request->kind,    request->inverse,    services->dtype_info(dtype)->real_type == GPUOPS_F64,
+        request->axes[0], request->lengths[0], .scale = scale_of(node, request)};
     if (request->kind > TRANSFORM_REAL) {
         node->inputs->dtype = dtype;
         return expand_trigonometric(node, transform);
@@ -152,11 +154,17 @@ static gpuops_status infer_transform(gpuops_node *node)
     return infer_one_axis(node, &request);
 }
 
-#define TRANSFORM_OP(op)                                                                     \
-    const gpuops_op op##_op = {.size = sizeof(gpuops_op), .name = #op, .version = 1,         \
-                               .input_count = 1, .output_count = 1, .infer = infer_transform, \
-                               .prepare = prepare_transform, .execute = execute_transform,   \
-                               .lower = lower_transform, .tile = tile_transform,             \
+#define TRANSFORM_OP(op)                                     \
+    const gpuops_op op##_op = {.size = sizeof(gpuops_op),    \
+                               .name = #op,                  \
+                               .version = 1,                 \
+                               .input_count = 1,             \
+                               .output_count = 1,            \
+                               .infer = infer_transform,     \
+                               .prepare = prepare_transform, \
+                               .execute = execute_transform, \
+                               .lower = lower_transform,     \
+                               .tile = tile_transform,       \
                                .configure = configure_transform}
 
 TRANSFORM_OP(fft);

@@ -3,7 +3,13 @@
 
 #include <math.h>
 
-enum { MAX_RADIX = 32, MAX_SLOT_BYTES = 512, BANK_ROW_BYTES = 128, SECTOR_BYTES = 32, GROUP_REGISTERS = 65536 };
+enum {
+    MAX_RADIX = 32,
+    MAX_SLOT_BYTES = 512,
+    BANK_ROW_BYTES = 128,
+    SECTOR_BYTES = 32,
+    GROUP_REGISTERS = 65536
+};
 
 static int64_t butterflies(const struct passes *passes, int radix)
 {
@@ -74,8 +80,8 @@ static void search_radices(struct passes *trial, int64_t rest, int most, int lim
         }
 }
 
-/* Neighbouring butterflies write `done` adjacent items each, `done * radix` apart. The gap puts each
- * such run in the banks after those of the one before. */
+/* Neighbouring butterflies write `done` adjacent items each, `done * radix` apart. The gap puts
+ * each such run in the banks after those of the one before. */
 struct scratch_padding padding_after(const struct passes *passes, int pass)
 {
     const int64_t banks = BANK_ROW_BYTES / point_bytes(passes->wide) * (1 + passes->split_parts);
@@ -115,8 +121,8 @@ bool plan_passes(const gpuops_node *node, const gpuops_stage *stage, int64_t poi
     *passes = (struct passes){.count = MAX_PASSES, .cost = INFINITY};
     search_radices(&trial, points, (int)limit, (int)limit, passes);
     const int64_t item_bytes = stage->across ? SECTOR_BYTES : point_bytes(wide);
-    passes->split_parts = node->services->tuning(
-        node, "fft_split",
-        (scratch_points(passes) + 1) * item_bytes > stage->target->max_shared_bytes);
+    passes->split_parts = node->services->tuning(node, "fft_split",
+                                                 (scratch_points(passes) + 1) * item_bytes >
+                                                     stage->target->max_shared_bytes);
     return !isinf(passes->cost);
 }

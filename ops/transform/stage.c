@@ -106,7 +106,8 @@ static void configure_real(gpuops_node *node, gpuops_stage *stage, double scale)
     void *factors = node->services->add_table(stage, point_dtype(transform->wide), pairs);
     for (int64_t k = 0; k < pairs; k++) {
         const double complex factor = unit_root(4 * k + n, 4 * n);
-        put_complex(factors, transform->wide, k, scale * (transform->inverse ? conj(factor) : factor));
+        put_complex(factors, transform->wide, k,
+                    scale * (transform->inverse ? conj(factor) : factor));
     }
 }
 
@@ -136,7 +137,8 @@ static void configure_twist(gpuops_node *node, gpuops_stage *stage)
         return;
     node->services->define(stage, "TWIST_ROWS", "%" PRId64,
                            gpuops_extent_product(shape, transform->axis + 2, shape->rank));
-    define_real(node, stage, "HALF_PER_LENGTH", 0.5 / (double)(transform->length * transform->twist));
+    define_real(node, stage, "HALF_PER_LENGTH",
+                0.5 / (double)(transform->length * transform->twist));
 }
 
 void configure_transform(gpuops_node *node, gpuops_stage *stage)

@@ -112,8 +112,9 @@ struct line {
 };
 
 struct line start_line(gpuops_node *node, const struct transform *transform);
-#define ADD_NODE(line, ...) \
-    ((line)->status = (line)->status ? (line)->status : (line)->node->services->expand((line)->node, __VA_ARGS__))
+#define ADD_NODE(line, ...)                           \
+    ((line)->status = (line)->status ? (line)->status \
+                                     : (line)->node->services->expand((line)->node, __VA_ARGS__))
 #define LINE_TEXT(line, ...) ((line)->node->services->format((line)->node, __VA_ARGS__))
 
 void add_map(struct line *line, const char *to, const char *expression);

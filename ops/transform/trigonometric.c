@@ -22,8 +22,8 @@ static const char *weight(struct request *request, int axis, int64_t other, doub
     struct line *line = &request->line;
     if (special == usual)
         return LINE_TEXT(line, "%.17g", usual);
-    return LINE_TEXT(line, "(index(%d) == 0 || index(%d) == %" PRId64 " ? %.17g : %.17g)", axis, axis,
-                     other, special, usual);
+    return LINE_TEXT(line, "(index(%d) == 0 || index(%d) == %" PRId64 " ? %.17g : %.17g)", axis,
+                     axis, other, special, usual);
 }
 
 static void reverse_if_sine(struct request *request, const char *to, const char *from)
@@ -37,7 +37,8 @@ static void cosine_1(struct request *request)
 {
     struct line *line = &request->line;
     const int64_t last = request->n - 1;
-    add_map(line, "t", LINE_TEXT(line, "x * %s", weight(request, line->axis, last, request->end_weight, 1)));
+    add_map(line, "t",
+            LINE_TEXT(line, "x * %s", weight(request, line->axis, last, request->end_weight, 1)));
     add_take(line, "back", "x", last - 1, last - 1, -1);
     add_concat(line, "t", "t", "back");
     add_transform(line, "t", "rfft", "t", 2 * last);
@@ -60,7 +61,8 @@ static void sine_1(struct request *request)
     add_take(line, "y", "t", 1, request->n, 1);
 }
 
-/* From "low" and "high", each of n / 2 + 1: element k of the one, and element n - k of the other. */
+/* From "low" and "high", each of n / 2 + 1: element k of the one, and element n - k of the other.
+ */
 static void unfold(struct request *request, const char *to)
 {
     const int64_t upper = (request->n - 1) / 2;

@@ -3,9 +3,9 @@
 
 #include <inttypes.h>
 
-#define ADD(writer, macro, pattern, ...)                                                          \
-    ((writer)->macro = (writer)->node->services->format((writer)->node, "%s" pattern, (writer)->macro, \
-                                                        __VA_ARGS__))
+#define ADD(writer, macro, pattern, ...)                                              \
+    ((writer)->macro = (writer)->node->services->format((writer)->node, "%s" pattern, \
+                                                        (writer)->macro, __VA_ARGS__))
 
 struct writer {
     const struct passes *passes;
@@ -65,9 +65,9 @@ static void add_pass(struct writer *writer, int pass, int64_t done)
 void configure_passes(gpuops_node *node, gpuops_stage *stage, const struct passes *passes)
 {
     const gpuops_services *services = node->services;
-    struct writer writer = {passes, node, "", "",
-                            .twiddles =
-                                services->add_table(stage, point_dtype(passes->wide), passes->points)};
+    struct writer writer = {
+        passes, node, "", "",
+        .twiddles = services->add_table(stage, point_dtype(passes->wide), passes->points)};
     add_roots(&writer, passes->count ? passes->radices[0] : 1);
     int64_t done = 1;
     for (int pass = 0; pass < passes->count; done *= passes->radices[pass++])

@@ -21,11 +21,12 @@ struct trial transform_trial(const struct transform_case *example)
     const gpuops_dtype real = example->wide ? GPUOPS_F64 : GPUOPS_F32;
     const gpuops_dtype pair = example->wide ? GPUOPS_C128 : GPUOPS_C64;
     return (struct trial){
-        json("{'gpuops': 1, 'inputs': {'x': {}}, 'outputs': ['y'], 'nodes': [{'op': '%s', 'in': 'x',"
-             "'out': 'y', 'n': %lld, 'axis': %d, 'norm': '%s'%s}]}",
-             example->op, (long long)example->length, !example->strided,
-             example->norm ? example->norm : "backward",
-             example->type ? test_format(", 'type': %d", example->type) : ""),
+        json(
+            "{'gpuops': 1, 'inputs': {'x': {}}, 'outputs': ['y'], 'nodes': [{'op': '%s', 'in': 'x',"
+            "'out': 'y', 'n': %lld, 'axis': %d, 'norm': '%s'%s}]}",
+            example->op, (long long)example->length, !example->strided,
+            example->norm ? example->norm : "backward",
+            example->type ? test_format(", 'type': %d", example->type) : ""),
         {random_array("x", bins || is(example, "fft") ? pair : real,
                       shape_of(example, bins ? example->length / 2 + 1 : example->length), -1, 1)}};
 }
@@ -47,9 +48,11 @@ static int64_t period_of(const struct transform_case *example)
 static double trigonometric_weight(const struct transform_case *example, int64_t k, int64_t j)
 {
     const bool sine = is(example, "dst"), ortho = example->norm && !strcmp(example->norm, "ortho");
-    const int type = example->op[0] == 'i' && example->type / 2 == 1 ? 5 - example->type : example->type;
+    const int type =
+        example->op[0] == 'i' && example->type / 2 == 1 ? 5 - example->type : example->type;
     const int64_t last = example->length - 1, end = sine ? last : 0;
-    const int64_t twice_j = 2 * j + (type % 2 ? 2 * sine : 1), twice_k = 2 * k + (type < 3 ? 2 * sine : 1);
+    const int64_t twice_j = 2 * j + (type % 2 ? 2 * sine : 1),
+                  twice_k = 2 * k + (type < 3 ? 2 * sine : 1);
     const double complex root = turn(twice_j * twice_k, 4 * period_of(example));
     double weight = 2 * (sine ? cimag(root) : creal(root));
     const bool both_ends = type == 1 && !sine;
@@ -78,7 +81,8 @@ static double scale_of(const struct transform_case *example)
     const char *norm = example->norm ? example->norm : "backward";
     if (!strcmp(norm, "ortho"))
         return 1 / sqrt((double)period_of(example));
-    return !strcmp(norm, "backward") == (example->op[0] == 'i') ? 1 / (double)period_of(example) : 1;
+    return !strcmp(norm, "backward") == (example->op[0] == 'i') ? 1 / (double)period_of(example)
+                                                                : 1;
 }
 
 void assert_as_defined(const char *device, const struct transform_case *example, double tolerance)
@@ -86,11 +90,13 @@ void assert_as_defined(const char *device, const struct transform_case *example,
     const struct trial trial = transform_trial(example);
     const struct outcome outcome = run_trial(device, &trial);
     const struct array *x = trial.inputs;
-    const int64_t outputs = !strcmp(example->op, "rfft") ? example->length / 2 + 1 : example->length;
+    const int64_t outputs =
+        !strcmp(example->op, "rfft") ? example->length / 2 + 1 : example->length;
     const int64_t inputs = x->shape.extents[!example->strided];
     const int64_t rows = x->shape.extents[example->strided];
     const bool has_parts = is(example, "fft") || !strcmp(example->op, "rfft");
-    struct array y = zero_array("y", has_parts ? GPUOPS_C128 : GPUOPS_F64, shape_of(example, outputs));
+    struct array y =
+        zero_array("y", has_parts ? GPUOPS_C128 : GPUOPS_F64, shape_of(example, outputs));
     for (int64_t row = 0; row < rows; row++)
         for (int64_t k = 0; k < outputs; k++) {
             long double complex sum = 0;
