@@ -3,7 +3,18 @@
 import statistics
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from ctypes import CDLL, CFUNCTYPE, POINTER, byref, c_char_p, c_double, c_float, c_int64, c_uint8, c_void_p
+from ctypes import (
+    CDLL,
+    CFUNCTYPE,
+    POINTER,
+    byref,
+    c_char_p,
+    c_double,
+    c_float,
+    c_int64,
+    c_uint8,
+    c_void_p,
+)
 from pathlib import Path
 
 import numpy as np
@@ -117,7 +128,12 @@ def time_boost(
     flush = CFUNCTYPE(None)(flusher.flush if flusher else lambda: None)
     arguments = c_void_p(x.ctypes.data), c_int64(x.size), c_void_p(output.ctypes.data), flush
     Native(folder, "boost_compute").call(
-        "time_algorithm", peer.kind.encode(), device_name.encode(), *arguments, c_int64(MOST_LAPS), laps
+        "time_algorithm",
+        peer.kind.encode(),
+        device_name.encode(),
+        *arguments,
+        c_int64(MOST_LAPS),
+        laps,
     )
     return statistics.median(laps), output
 

@@ -15,6 +15,7 @@ AGAINST = {
     "mean": "x peers (geometric mean)",
     "floor": "x floor",
     "cuda": "x CUDA",
+    "error": "x SciPy's error",
     "us": " us",
     "launches": " launch",
 }
@@ -135,7 +136,13 @@ def table_row(result: Result) -> dict[str, str]:
     if not result.timing:
         return columns | {"verdict": "not supported" if result.refused else "failed"}
     time = result.timing.microseconds
-    columns |= {"µs": number(time), "launches": str(result.timing.launches or "")}
+    if result.scipy_error:
+        columns |= {
+            "error": f"{result.timing.relative_error:.1e}",
+            "SciPy's": f"{result.scipy_error:.1e}",
+        }
+    else:
+        columns |= {"µs": number(time), "launches": str(result.timing.launches or "")}
     columns |= {unit: f"{rate:,.0f}" for unit, rate in result.rates.items()}
     if result.floor:
         columns |= {"floor µs": number(result.floor), "x floor": f"{time / result.floor:.2f}"}

@@ -41,6 +41,7 @@ class Result:
     failure: str = ""
     refused: bool = False
     floor: float | None = None
+    scipy_error: float | None = None
     peers: dict[str, float] = field(default_factory=dict)
     verdicts: list[Verdict] = field(default_factory=list)
     # What the targets without a verdict would have been measured against.
@@ -70,6 +71,7 @@ class Result:
             "mean": fastest and fastest / time,
             "floor": self.floor and time / self.floor,
             "cuda": on_cuda and time / on_cuda,
+            "error": self.scipy_error and (self.timing.relative_error or 0) / self.scipy_error,
             "us": time,
             "launches": self.timing.launches,
         }[target.against]

@@ -75,10 +75,11 @@ class Input:
 @dataclass(frozen=True)
 class Target:
     """At least `limit` times as fast as the fastest of the "peers" ("mean": over the family), or
-    at most `limit` times the "floor" or the time on "cuda", or at most `limit` "us" or "launches".
+    at most `limit` times the "floor" or the time on "cuda", or at most `limit` "us" or "launches",
+    or at most `limit` times SciPy's "error".
     """
 
-    against: Literal["peers", "mean", "floor", "cuda", "us", "launches"]
+    against: Literal["peers", "mean", "floor", "cuda", "us", "launches", "error"]
     limit: float
 
 

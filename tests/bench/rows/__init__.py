@@ -4,6 +4,7 @@ import functools
 
 from row import Row
 from rows import (
+    accuracy,
     algorithms,
     factorisations,
     overheads,
@@ -23,6 +24,7 @@ def all_rows(total: int) -> dict[str, Row]:
     modules = (
         pipelines,
         transforms,
+        accuracy,
         views,
         tridiagonal,
         scans,
