@@ -23,7 +23,6 @@ static const char no_common_lanes[] = "no number of threads to a row suits every
 struct strided {
     int element_bytes; /* 0 if no axis is strided. */
     int64_t adjacent_rows;
-    int lead; /* Accesses across rows, less those along them. */
     int64_t shared_rows; /* That read each other's tiles, and so must be in one team. */
 };
 
@@ -79,13 +78,8 @@ static struct strided find_strided(struct scheduler *scheduler, const struct til
         const struct access *access = &accesses.items[i];
         const struct index *address = launch_address(scheduler, tiling, access->address);
         const struct term *finest = finest_row_term(address);
-        if (!access->major)
+        if (!access->major || !address_is_across(address))
             continue;
-        if (!address_is_across(address)) {
-            strided.lead -= finest && address_step(address, VARIABLE_POSITION) == 1;
-            continue;
-        }
-        strided.lead++;
         if (!strided.element_bytes || element_bytes(access->value) < strided.element_bytes)
             strided.element_bytes = element_bytes(access->value);
         strided.adjacent_rows =
@@ -286,9 +280,9 @@ static const char *fit_rows(struct scheduler *scheduler, const struct group *gro
 static int64_t wanted_rows(const struct scheduler *scheduler, const struct tiling *tiling,
                            struct strided strided)
 {
-    int64_t rows = strided.element_bytes ? SECTOR_BYTES / strided.element_bytes : 1;
+    int64_t rows = 1;
     if (tiling->across)
-        rows = greatest(greatest(rows, ACROSS_THREADS / tiling->lanes),
+        rows = greatest(greatest(SECTOR_BYTES / strided.element_bytes, ACROSS_THREADS / tiling->lanes),
                         least(LINE_BYTES / strided.element_bytes, WIDE_ACROSS_THREADS / tiling->lanes));
     rows = least(rows, power_of_two_above(strided.adjacent_rows));
     return power_of_two_above(graph_tuning(scheduler->graph, "rows", rows));
@@ -309,7 +303,7 @@ static void judge(const struct scheduler *scheduler, struct candidate *candidate
     tiling->resident = (int)graph_tuning(scheduler->graph, "resident", greatest(resident, 1));
     if (resident < 2 && scheduler->target->cuda)
         candidate->cost *= 1.08;
-    const int64_t width = (int64_t)tiling->rows * strided.element_bytes;
+    const int64_t width = (int64_t)(tiling->across ? tiling->rows : 1) * strided.element_bytes;
     if (width && tiling->rows < strided.adjacent_rows)
         candidate->cost += 16.0 / (double)width * (width < SECTOR_BYTES ? 2 : 1);
 }
@@ -384,8 +378,7 @@ const char *tile_rows(struct scheduler *scheduler, struct group *group)
         tiling.row_order = order_rows(&scheduler->algebra, accesses, group->row_count);
     struct strided strided = find_strided(scheduler, &tiling, accesses);
     strided.shared_rows = shared_rows;
-    tiling.across =
-        strided.element_bytes && graph_tuning(scheduler->graph, "across", strided.lead >= 0);
+    tiling.across = strided.element_bytes;
     struct candidate best = {.cost = INFINITY};
     const char *objection = choose_lanes(scheduler, group, tiling, strided, &best);
     if (objection && tiling.across)

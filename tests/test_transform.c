@@ -206,6 +206,20 @@ static void long_and_two_dimensional_filters_are_three_launches(void **state)
     assert_int_equal(count_launches(&trial), 3);
 }
 
+static void a_constant_response_is_laid_out_for_a_long_filter(void **state)
+{
+    const struct trial trial = {
+        json("{'gpuops': 1, 'inputs': {'x': {}, 'h': {'constant': true}}, 'outputs': ['y'], 'nodes': ["
+             "{'op': 'fft', 'in': 'x', 'out': 'a'}, {'op': 'map', 'expr': 'a * h', 'out': 'b'},"
+             "{'op': 'ifft', 'in': 'b', 'out': 'y'}]}"),
+        {random_array("x", GPUOPS_C64, SHAPE(2, 32768), -1, 1),
+         random_array("h", GPUOPS_C64, SHAPE(32768), -1, 1)}};
+    assert_matches_reference(&trial, 4);
+    const struct outcome outcome = run_trial(test_device(), &trial);
+    assert_int_equal(outcome.counters.prepare_launches, 1);
+    assert_int_equal(outcome.counters.launches, 3);
+}
+
 static void small_trailing_axes_share_a_tile(void **state)
 {
     struct trial trial = there_and_back("dct", ", 'axes': [-2, -1]", GPUOPS_F32, SHAPE(11, 8, 8));
@@ -255,6 +269,7 @@ int main(void)
         cmocka_unit_test(cosine_and_sine_transforms_match_fftw),
         cmocka_unit_test(filters_are_one_launch_while_a_row_fits_on_chip),
         cmocka_unit_test(long_and_two_dimensional_filters_are_three_launches),
+        cmocka_unit_test(a_constant_response_is_laid_out_for_a_long_filter),
         cmocka_unit_test(small_trailing_axes_share_a_tile),
         cmocka_unit_test(a_square_of_256_is_one_launch_in_a_cluster),
         cmocka_unit_test(bad_nodes_are_refused),

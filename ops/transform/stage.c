@@ -42,6 +42,8 @@ static double best_slots(const struct transform *transform, const gpuops_stage *
                          int64_t points)
 {
     const double slots = stage->across ? 32 : points > 512 ? 16 : 8;
+    if (transform->wide && transform->kind == TRANSFORM_REAL && points > 64)
+        return 8;
     return transform->wide && (points > 8 || stage->across) ? slots / 2 : slots;
 }
 
@@ -75,6 +77,8 @@ bool tile_transform(const gpuops_node *node, gpuops_stage *stage)
     if (uses_rader(transform)) {
         stage->source = "fft_rader.cl";
         stage->function = "prime_fft";
+        stage->bound_by_scratch = true;
+        stage->cost = 1 + passes.cost / 200 + 0.2 * pow(log2(passes.slots / (transform->wide ? 8.0 : 14.0)), 2);
         need_scratch(stage, transform->length, transform->wide);
     } else if (transform->kind == TRANSFORM_COMPLEX) {
         stage->source = "fft_complex.cl";

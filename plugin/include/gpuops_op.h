@@ -202,6 +202,8 @@ typedef struct gpuops_stage {
     /* Rows start in order, so that one may wait for an earlier one; needs `groups_progress`. */
     bool ordered;
     gpuops_cluster cluster; /* Not with `ordered`. */
+    /* Its exchanges set its speed, so loads and stores should add none to fill whole lines. */
+    bool bound_by_scratch;
 } gpuops_stage;
 
 /* ---- Whole ops on a device. ---- */

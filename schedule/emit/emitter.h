@@ -12,7 +12,6 @@ struct spread {
     gpuops_layout layout;
     /* The team's rows lie end to end, and all its threads take turns with runs of that. */
     bool flat;
-    bool across; /* If flat: the rows are interleaved instead. */
 };
 
 /* A register array of the kernel. */

@@ -21,25 +21,16 @@ static struct spread longest_runs(const struct emitter *emitter, struct spread s
     return spread;
 }
 
-/* Whether the site's neighbours in memory are in the next row, where the kernel's threads are not. */
-static bool goes_against_rows(struct emitter *emitter, const struct site *site)
-{
-    const struct tiling *tiling = emitter->tiling;
-    return !tiling->across && tiling->rows > 1 && tiling->lanes > 1 &&
-           address_is_across(launch_address(emitter->scheduler, tiling, site->address));
-}
-
 static bool needs_whole_lines(struct emitter *emitter, const struct site *site, struct spread spread)
 {
     const struct tiling *tiling = emitter->tiling;
     const struct typed_graph *graph = emitter->scheduler->graph;
     const bool cached =
         !(site->address->variables & VARIABLE_BIT(VARIABLE_ROW)) && emitter->group->row_count > 1;
-    if (cached || !(tiling->across || emitter->group->has_stage) ||
+    if (cached || address_step(site->address, VARIABLE_POSITION) != 1 ||
+        !(tiling->across || emitter->group->has_stage) ||
         !exchange_fits(emitter, site->dtype, spread.length))
         return false;
-    if (address_step(site->address, VARIABLE_POSITION) != 1)
-        return goes_against_rows(emitter, site);
     const int64_t neighbours =
         least(tiling->lanes, tiling->across ? greatest(WARP_THREADS / tiling->rows, 1) : WARP_THREADS);
     const int64_t piece =
@@ -49,15 +40,18 @@ static bool needs_whole_lines(struct emitter *emitter, const struct site *site, 
     if (instructions >
         (site->stored ? graph_tuning(graph, "store_split", 1) : graph_tuning(graph, "load_split", 2)))
         return true;
+    int64_t enough = LINE_BYTES;
+    for (int i = 0; i < emitter->group->tasks.count; i++)
+        if (emitter->group->tasks.items[i]->stage.bound_by_scratch)
+            enough = SECTOR_BYTES;
     return piece < spread.length &&
            piece * dtype_info(site->dtype)->bytes <
-               graph_tuning(graph, site->stored ? "store_piece" : "load_piece", LINE_BYTES);
+               graph_tuning(graph, site->stored ? "store_piece" : "load_piece", enough);
 }
 
 static struct spread whole_lines(struct emitter *emitter, const struct site *site, int64_t length)
 {
-    struct spread flat = {length, {.run = VECTOR_BYTES / dtype_info(site->dtype)->bytes}, .flat = true,
-.across = goes_against_rows(emitter, site)};
+    struct spread flat = {length, {.run = VECTOR_BYTES / dtype_info(site->dtype)->bytes}, .flat = true};
     while (flat.layout.run > 1 && (int64_t)flat.layout.run * emitter->tiling->lanes > length)
         flat.layout.run /= 2;
     flat.layout.run = vector_width(emitter, site, flat);

@@ -55,10 +55,6 @@ struct placement place_slots(struct emitter *emitter, struct spread spread, int 
         return placement;
     const struct index *in_team[2];
     index_unflatten(algebra, place, (int64_t[]){tiling->rows, spread.length}, 2, in_team);
-    if (spread.across) {
-        in_team[0] = index_remainder(algebra, place, tiling->rows);
-        in_team[1] = index_quotient(algebra, place, tiling->rows);
-    }
     const int64_t teams = emitter->launch->groups * tiling->teams + 1;
     const struct index *row =
         index_add(algebra, in_team[0], index_variable(algebra, VARIABLE_TEAM, teams), tiling->rows);
@@ -68,11 +64,9 @@ struct placement place_slots(struct emitter *emitter, struct spread spread, int 
                            ? row
                            : index_substitute(algebra, tiling->row_order,
                                               &(struct substitution){.of[VARIABLE_ROW] = row});
-    const int64_t scale = spread.across ? 1 : spread.length;
     placement.exists =
-        guard_range(algebra, placement.guard,
-                    spread.across ? row : index_add(algebra, in_team[1], row, scale),
-                    emitter->group->row_count * scale);
+        guard_range(algebra, placement.guard, index_add(algebra, in_team[1], row, spread.length),
+                    emitter->group->row_count * spread.length);
     return placement;
 }
 

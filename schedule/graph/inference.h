@@ -114,6 +114,9 @@ struct value *cast_value(const struct node *reader, struct value *value, gpuops_
                          bool weak);
 /* The same elements as a value of their own, which is row-major if it is stored. */
 struct value *copy_value(const struct node *reader, struct value *value);
+/* Replaces the value by a view of it; without a source, a reshape. */
+gpuops_status view_value(const struct node *reader, const gpuops_shape *shape,
+                         const gpuops_view_source *source, struct value **value);
 /* The tensor at an input, cast and broadcast to what its port describes. */
 gpuops_status port_value(const struct scope *scope, int port, struct value **value);
 
@@ -157,6 +160,10 @@ void append_node(struct node *node);
 struct value **share_node(struct node *node);
 /* Drops what no output needs, and numbers the rest. */
 void drop_dead_nodes(struct typed_graph *graph);
+
+/* ---- layout.c: for an element node that is about to be added to the lowered graph. ---- */
+
+gpuops_status lay_out_constants(struct node *node);
 
 /* ---- lower.c ---- */
 

@@ -141,6 +141,8 @@ gpuops_status graph_lower(struct typed_graph *graph, const gpuops_target *target
             keep_loop_node(node);
             continue;
         }
+        if (node->kind == NODE_ELEMENT)
+            TRY(lay_out_constants(node));
         TRY(settle_node(node, 1, results));
         for (int port = 0; port < node->seen.output_count; port++)
             if (node->outputs[port])

@@ -5,7 +5,7 @@ static const char *const helper_inputs[] = {"x"};
 static const char *const helper_outputs[] = {"y"};
 static const gpuops_op no_code = {.size = sizeof no_code, .input_count = 1, .output_count = 1};
 static const struct op cast_op = {"cast", &no_code, NULL, helper_inputs, helper_outputs, NULL};
-static const struct op broadcast_op = {"broadcast",   &no_code,       NULL,
+static const struct op view_op = {"view",   &no_code,       NULL,
                                        helper_inputs, helper_outputs, NULL};
 
 bool can_be_weak(gpuops_dtype dtype)
@@ -103,23 +103,29 @@ struct value *copy_value(const struct node *reader, struct value *value)
     return node->outputs[0];
 }
 
-static gpuops_status broadcast_value(const struct node *reader, const gpuops_shape *shape,
-                                     struct value **value)
+gpuops_status view_value(const struct node *reader, const gpuops_shape *shape,
+                         const gpuops_view_source *source, struct value **value)
 {
-    const gpuops_shape *from = &(*value)->shape;
     gpuops_port result = port_of(*value);
     result.shape = *shape;
-    struct node *node = new_helper(reader, &broadcast_op, *value, &result);
-    gpuops_view_source *source = NEW(reader->graph->arena, gpuops_view_source);
-    for (int axis = 0; axis < from->rank; axis++)
-        source->step[axis][shape->rank - from->rank + axis] = from->extents[axis] != 1;
+    struct node *node = new_helper(reader, &view_op, *value, &result);
     node->kind = NODE_VIEW;
-    node->view = (gpuops_view){
-        .size = sizeof node->view, .split_axis = -1, .source_count = 1, .sources = source};
+    node->view = (gpuops_view){.size = sizeof node->view, .reshape = !source, .split_axis = -1,
+                               .source_count = source != NULL, .sources = source};
     TRY(finish_view(
         &(struct scope){.graph = node->graph, .node = node, .input_names = helper_inputs}));
     *value = share_node(node)[0];
     return GPUOPS_OK;
+}
+
+static gpuops_status broadcast_value(const struct node *reader, const gpuops_shape *shape,
+                                     struct value **value)
+{
+    const gpuops_shape *from = &(*value)->shape;
+    gpuops_view_source *source = NEW(reader->graph->arena, gpuops_view_source);
+    for (int axis = 0; axis < from->rank; axis++)
+        source->step[axis][shape->rank - from->rank + axis] = from->extents[axis] != 1;
+    return view_value(reader, shape, source, value);
 }
 
 gpuops_status port_value(const struct scope *scope, int port, struct value **value)
