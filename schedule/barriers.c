@@ -11,10 +11,10 @@ enum {
 };
 
 struct tally {
-    bool fixed;         /* The same in every run. */
-    bool from_constant; /* Depends on a constant input. */
-    bool has_stage;     /* Computing it takes a row stage. */
-    bool feeds_run;     /* Something that is not fixed depends on it. */
+    bool fixed;              /* The same in every run. */
+    bool from_constant;      /* Depends on a constant input. */
+    bool has_stage;          /* Computing it takes a row stage. */
+    bool feeds_run;          /* Something that is not fixed depends on it. */
     int64_t wanted_elements; /* The most that a run computes from it; 0 if no run needs it. */
     int view_readers;
     /* Bounds on what reading it takes. */
@@ -76,7 +76,8 @@ static void surround_common(struct scheduler *scheduler, const struct node *node
         }
     for (int i = 0; i < node->seen.output_count; i++)
         if (node->seen.outputs[i].common && node->outputs[i])
-            facts_of(scheduler, node->outputs[i])->barrier = "any group may write any element of it";
+            facts_of(scheduler, node->outputs[i])->barrier =
+                "any group may write any element of it";
 }
 
 /* Whether a run does better to load a fixed value than to compute it. */
@@ -87,7 +88,8 @@ static bool worth_preparing(const struct value *value, const struct tally *tally
         return false;
     if (!tally->from_constant)
         return (tally->has_stage && tally->feeds_run) ||
-               (tally->cost >= CHEAP_COST && shape_elements(&value->shape) < tally->wanted_elements);
+               (tally->cost >= CHEAP_COST &&
+                shape_elements(&value->shape) < tally->wanted_elements);
     if (node->kind == NODE_ROW || node->expression->cost >= CHEAP_COST)
         return true;
     int64_t input_bytes = 0;
@@ -167,7 +169,8 @@ static void limit_recomputation(struct scheduler *scheduler, struct tally *talli
     tally->reshapes += reshape;
     if (facts->barrier || !shape_elements(&value->shape))
         return;
-    if ((tally->reads > MAX_READS || tally->loads > MAX_LOADS || (reshape && tally->reshapes > 2)) &&
+    if ((tally->reads > MAX_READS || tally->loads > MAX_LOADS ||
+         (reshape && tally->reshapes > 2)) &&
         too_much_to_fold(scheduler, value, tally))
         facts->barrier = "too much work would fold into one load";
     else if (tally->view_readers > 1 && tally->loads >= STENCIL_LOADS && !facts->staged)
@@ -175,8 +178,7 @@ static void limit_recomputation(struct scheduler *scheduler, struct tally *talli
 }
 
 /* Passes the inputs with the most loads through memory, until few enough are left. */
-static void limit_loads(struct scheduler *scheduler, struct tally *tallies,
-                        const struct node *node)
+static void limit_loads(struct scheduler *scheduler, struct tally *tallies, const struct node *node)
 {
     for (;;) {
         const struct value *heaviest = NULL;

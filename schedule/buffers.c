@@ -36,9 +36,11 @@ void assign_buffers(struct scheduler *scheduler)
         struct facts *facts = facts_of(scheduler, value);
         const struct task *store = facts->store;
         if (!value->producer) {
-            facts->location = (struct argument){ARGUMENT_BUFFER, STORAGE_INPUT, value->port, .number = 0};
+            facts->location =
+                (struct argument){ARGUMENT_BUFFER, STORAGE_INPUT, value->port, .number = 0};
         } else if (store && store->output >= 0) {
-            facts->location = (struct argument){ARGUMENT_BUFFER, STORAGE_OUTPUT, store->output, .number = 0};
+            facts->location =
+                (struct argument){ARGUMENT_BUFFER, STORAGE_OUTPUT, store->output, .number = 0};
         } else if (store) {
             bool kept = false;
             const struct packed_item item = {value_bytes(value), store->group->step,

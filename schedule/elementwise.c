@@ -176,8 +176,8 @@ void tile_elements(struct scheduler *scheduler, struct group *group)
                walk.extents[walk.rank - 2] >= 16 && is_stencil(accesses)) {
         tiling->lanes = WARP_THREADS;
         tiling->teams = tuned(scheduler, "teams", 8);
-        frame = rectangle_frame(&scheduler->algebra, group, &walk, walk.rank - 2, tiling->teams,
-                                strip);
+        frame =
+            rectangle_frame(&scheduler->algebra, group, &walk, walk.rank - 2, tiling->teams, strip);
     } else {
         tiling->lanes = (int)greatest(tuned(scheduler, "lanes", 256), WARP_THREADS);
         frame = run_frame(&scheduler->algebra, group, &walk, strip / WARP_THREADS * tiling->lanes);

@@ -39,8 +39,9 @@ void port_coordinates(struct algebra *algebra, const gpuops_port *port,
     for (int axis = 0; axis < port->shape.rank; axis++)
         if (axis < port->row_axis || axis >= port->row_axis + port->row_rank)
             /* Only a guard may keep the index in range; the remainder shows that it is. */
-            *row = index_add(algebra, index_remainder(algebra, axes[axis], port->shape.extents[axis]),
-                             *row, port->shape.extents[axis]);
+            *row =
+                index_add(algebra, index_remainder(algebra, axes[axis], port->shape.extents[axis]),
+                          *row, port->shape.extents[axis]);
     *position = index_flatten(algebra, axes + port->row_axis, port->shape.extents + port->row_axis,
                               port->row_rank);
 }

@@ -8,11 +8,6 @@ enum { MAX_TASKS = 32, MAX_STAGES = 12, MAX_BUFFERS = 48 };
 
 static gpuops_status place_task(struct scheduler *scheduler, struct task *task);
 
-static struct group *group_of_tile(const struct scheduler *scheduler, const struct read *tile)
-{
-    return facts_of(scheduler, tile->value)->stage->group;
-}
-
 /* A group that a task would make together with others, before it is accepted. */
 struct proposal {
     struct group merged;
@@ -167,61 +162,6 @@ static gpuops_status place_unattached(struct scheduler *scheduler, struct task *
 
 /* ---- Cuts. ---- */
 
-/* Whether it is a view with which an op puts its own stage's result in order, to be read as such. */
-static bool finishes_op(const struct scheduler *scheduler, const struct node *view)
-{
-    const struct value *before = view->inputs[0], *after = view->outputs[0];
-    const struct node *reader = facts_of(scheduler, after)->last_reader;
-    return view->seen.input_count == 1 && view->origin == before->producer->origin &&
-           shape_elements(&after->shape) == shape_elements(&before->shape) &&
-           !(reader && reader->kind == NODE_ROW && reader->origin == view->origin);
-}
-
-/* The result of the one node that reads `value`, if that needs no other stage and no other size. */
-static const struct value *sole_successor(const struct scheduler *scheduler,
-                                          const struct value *value)
-{
-    const struct facts *facts = facts_of(scheduler, value);
-    const struct node *node = facts->last_reader;
-    if (facts->reader_count != 1 || (node->kind != NODE_ELEMENT && node->kind != NODE_VIEW) ||
-        facts_of(scheduler, node->outputs[0])->early != facts->early)
-        return NULL;
-    if (node->kind == NODE_VIEW)
-        return finishes_op(scheduler, node) ? node->outputs[0] : NULL;
-    if (!shapes_equal(&node->outputs[0]->shape, &value->shape))
-        return NULL;
-    for (int i = 0; i < node->seen.input_count; i++) {
-        const struct value *other = node->inputs[i];
-        const struct facts *source = facts_of(scheduler, other);
-        if (other != value && !source->barrier && (source->staged || source->stage))
-            return NULL;
-    }
-    return node->outputs[0];
-}
-
-/* What to pass through memory in place of a tile: something that is stored anyway, or else the
- * narrowest value that the tile's kernel can go on to compute. */
-static const struct value *cut_point(const struct scheduler *scheduler, const struct task *task,
-                                     const struct read *tile)
-{
-    for (int i = 0; i < task->nodes.count; i++) {
-        const struct node *node = task->nodes.items[i];
-        const struct task *store =
-            node == task->node ? NULL : facts_of(scheduler, node->outputs[0])->store;
-        if (store && store != task && store->group == group_of_tile(scheduler, tile))
-            return node->outputs[0];
-    }
-    const struct value *best = tile->value;
-    for (const struct value *next = best; next && !facts_of(scheduler, best)->store;
-         next = sole_successor(scheduler, next)) {
-        if (!task->node && next == task->sinks->value)
-            break;
-        if (element_bytes(next) <= element_bytes(best))
-            best = next;
-    }
-    return best;
-}
-
 static gpuops_status store_value(struct scheduler *scheduler, const struct value *value, int output)
 {
     struct facts *facts = facts_of(scheduler, value);
@@ -312,7 +252,8 @@ static gpuops_status place_task(struct scheduler *scheduler, struct task *task)
 
 /* ---- The pass. ---- */
 
-/* Outputs that need no stage wait until the end, when all the kernels that they might join exist. */
+/* Outputs that need no stage wait until the end, when all the kernels that they might join exist.
+ */
 static bool can_wait(const struct scheduler *scheduler, const struct value *value)
 {
     const struct facts *facts = facts_of(scheduler, value);
@@ -337,7 +278,8 @@ static gpuops_status place_node(struct scheduler *scheduler, const struct node *
         if (node->seen.outputs[i].common)
             place_own_store(scheduler, facts->stage->group, value, output);
         else if (output >= 0 && !can_wait(scheduler, value) &&
-                 (!facts->packed || terminal_is_row_major(&scheduler->graph->outputs.items[output])))
+                 (!facts->packed ||
+                  terminal_is_row_major(&scheduler->graph->outputs.items[output])))
             TRY(store_value(scheduler, value, output));
         else if (facts->barrier)
             TRY(store_value(scheduler, value, -1));

@@ -20,7 +20,7 @@ struct facts {
     bool fixed;  /* The same in every run. */
     /* The stage's result that it is computed from element by element, if there is just one. */
     const struct value *home;
-    bool early;  /* The prepare steps need it. */
+    bool early; /* The prepare steps need it. */
     /* If not NULL, why every reader takes it from memory. */
     const char *barrier;
     bool packed; /* A reader needs it row-major. */
@@ -130,8 +130,8 @@ struct whole {
     LIST(struct launch) launches[2]; /* Of a run, and of the prepare steps. */
     uint32_t queues[2];              /* A bit for each side queue that has started. */
     struct table kernels;            /* From a kernel's own lines to its number. */
-    struct scheduler *body; /* A loop's. */
-    int64_t *spares; /* For each carried tensor, an offset in the scratch. */
+    struct scheduler *body;          /* A loop's. */
+    int64_t *spares;                 /* For each carried tensor, an offset in the scratch. */
 };
 
 struct scheduler {
@@ -150,7 +150,7 @@ struct scheduler {
     struct table kernel_numbers; /* By source. */
     struct text draft;           /* The source of the latest kernel, which may not be new. */
     struct text tables;
-    struct table table_offsets; /* By content. */
+    struct table table_offsets;  /* By content. */
     const struct group *looping; /* In a body: the one kernel, if that makes all the steps. */
 };
 
@@ -202,6 +202,12 @@ static inline const gpuops_port *producer_port(const struct value *value)
     return &value->producer->seen.outputs[value->port];
 }
 
+static inline struct group *group_of_tile(const struct scheduler *scheduler,
+                                          const struct read *tile)
+{
+    return facts_of(scheduler, tile->value)->stage->group;
+}
+
 /* ---- frames.c ---- */
 
 /* A variable for each axis. */
@@ -218,12 +224,15 @@ bool solve_frame(struct algebra *algebra, const gpuops_shape *shape, const struc
 
 /* ---- reads.c ---- */
 
-struct task *new_store(struct scheduler *scheduler, const struct value *value, int output);
-struct task *new_stage(struct scheduler *scheduler, const struct node *node);
 /* Builds the reads of the task's sinks, at their frames. */
 void trace_task(struct scheduler *scheduler, struct task *task);
 /* The same for a store, at a frame that it keeps. NULL is its own axes, and must come first. */
 void trace_store(struct scheduler *scheduler, struct task *store, const struct frame *frame);
+
+/* ---- tasks.c ---- */
+
+struct task *new_store(struct scheduler *scheduler, const struct value *value, int output);
+struct task *new_stage(struct scheduler *scheduler, const struct node *node);
 /* Where a store writes, in elements. */
 const struct index *store_address(struct scheduler *scheduler, const struct task *store);
 /* Host tensors are addressed in their row-major copies. */
@@ -235,6 +244,13 @@ bool read_is_in_place(const struct read *read);
 int64_t rows_to_share(struct algebra *algebra, const struct read *read, int64_t row_count);
 /* The axis of a value whose elements are adjacent in memory, or -1. */
 int contiguous_axis(const struct scheduler *scheduler, const struct value *value);
+
+/* ---- cuts.c ---- */
+
+/* What to pass through memory in place of a tile: something that is stored anyway, or else the
+ * narrowest value that the tile's kernel can go on to compute. */
+const struct value *cut_point(const struct scheduler *scheduler, const struct task *task,
+                              const struct read *tile);
 
 /* ---- traffic.c ---- */
 
@@ -278,7 +294,6 @@ gpuops_status emit_groups(struct scheduler *scheduler);
 gpuops_status plan_loop(struct whole *whole);
 gpuops_status emit_loop(struct whole *whole);
 
-
 /* barriers.c: decides what is computed in the prepare steps, and what is never recomputed. */
 void place_barriers(struct scheduler *scheduler);
 /* grouping.c: puts every task in a group. */
@@ -289,7 +304,7 @@ void order_groups(struct scheduler *scheduler);
 bool group_feeds(struct scheduler *scheduler, struct group *from, const struct group *to);
 /* tiling.c: for a group with a stage. Returns NULL, or why it does not fit. */
 const char *tile_rows(struct scheduler *scheduler, struct group *group);
-/* tiling.c: the bytes from one row's scratch to the next. */
+/* footprint.c: the bytes from one row's scratch to the next. */
 int64_t scratch_pitch(const gpuops_stage *stage, const struct tiling *tiling);
 /* elementwise.c: gives frames and a tiling to a group of stores of one shape. */
 void tile_elements(struct scheduler *scheduler, struct group *group);

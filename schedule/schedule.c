@@ -98,7 +98,8 @@ gpuops_status schedule_build(struct typed_graph *graph, const gpuops_target *tar
                                     .schedule = *schedule,
                                     .draft.arena = graph->arena,
                                     .tables.arena = graph->arena};
-    **schedule = (struct schedule){.graph = graph, .target = scheduler->target, .scheduler = scheduler};
+    **schedule =
+        (struct schedule){.graph = graph, .target = scheduler->target, .scheduler = scheduler};
     TRY(plan_groups(scheduler));
     return emit_groups(scheduler);
 }

@@ -93,7 +93,7 @@ struct schedule {
     int64_t table_bytes;
     LIST(const struct node *) fallible; /* In the order in which they run. */
     const struct scheduler *scheduler;  /* For tests. */
-    };
+};
 
 /* Host inputs of rank 0 go to kernels as arguments. Other host tensors go through row-major copies
  * on the device, and the kernels address those. */

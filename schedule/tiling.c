@@ -1,8 +1,7 @@
 /* Chooses how many threads hold a row and how many rows share a group, for kernels with stages. */
-#include "schedule/groups.h"
+#include "schedule/tiling.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -11,160 +10,20 @@ enum {
     TEAM_SHARED_ROWS = 64, /* More rows than this that read each other are better in a cluster. */
     CLUSTER_GROUPS = 8,
     CLUSTER_STAGES = 2,
-    WARP_TEAMS = 4,       /* In a group whose teams are warps. */
-    /* Threads in a group along a strided axis, unless it would be narrower than a line or a sector. */
+    WARP_TEAMS = 4, /* In a group whose teams are warps. */
+    /* Threads in a group along a strided axis, unless it would be narrower than a line or a sector.
+     */
     ACROSS_THREADS = 256,
     WIDE_ACROSS_THREADS = 512,
 };
 
 static const char no_common_lanes[] = "no number of threads to a row suits every stage";
 
-/* How the group's rows lie to each other. */
-struct strided {
-    int element_bytes; /* 0 if no axis is strided. */
-    int64_t adjacent_rows;
-    int64_t shared_rows; /* That read each other's tiles, and so must be in one team. */
-};
-
-struct candidate {
-    struct tiling tiling;
-    gpuops_stage *stages; /* By task. */
-    int64_t team_bytes;
-    int registers;
-    double cost;
-};
-
-/* The term of an address that moves least with the row. */
-static const struct term *finest_row_term(const struct index *address)
-{
-    const struct term *finest = NULL;
-    for (int i = 0; i < address->term_count; i++)
-        if (address->terms[i].atom->variables == VARIABLE_BIT(VARIABLE_ROW) &&
-            (!finest || llabs(address->terms[i].coefficient) < llabs(finest->coefficient)))
-            finest = &address->terms[i];
-    return finest;
-}
-
-/* If the batch axis that is adjacent in memory is not the last, launches rows along that one. */
-static const struct index *order_rows(struct algebra *algebra, struct accesses accesses,
-                                      int64_t row_count)
-{
-    for (int i = 0; i < accesses.count; i++) {
-        const struct index *address = accesses.items[i].address;
-        const struct term *finest = finest_row_term(address);
-        struct digit digit;
-        if (!accesses.items[i].major || !finest || !atom_as_digit(finest->atom, &digit) ||
-            llabs(finest->coefficient) >= address_step(address, VARIABLE_POSITION))
-            continue;
-        const int64_t radix = finest->atom->high + 1;
-        if (digit.unit == 1 || row_count % (digit.unit * radix))
-            return NULL;
-        const int64_t launched[] = {row_count / (digit.unit * radix), digit.unit, radix};
-        const int64_t numbered[] = {launched[0], radix, digit.unit};
-        const struct index *digits[3];
-        index_unflatten(algebra, index_variable(algebra, VARIABLE_ROW, row_count), launched, 3,
-                        digits);
-        return index_flatten(algebra, (const struct index *[]){digits[0], digits[2], digits[1]},
-                             numbered, 3);
-    }
-    return NULL;
-}
-
-static struct strided find_strided(struct scheduler *scheduler, const struct tiling *tiling,
-                                   struct accesses accesses)
-{
-    struct strided strided = {0};
-    for (int i = 0; i < accesses.count; i++) {
-        const struct access *access = &accesses.items[i];
-        const struct index *address = launch_address(scheduler, tiling, access->address);
-        const struct term *finest = finest_row_term(address);
-        if (!access->major || !address_is_across(address))
-            continue;
-        if (!strided.element_bytes || element_bytes(access->value) < strided.element_bytes)
-            strided.element_bytes = element_bytes(access->value);
-        strided.adjacent_rows =
-            greatest(strided.adjacent_rows, finest ? finest->atom->high + 1 : WARP_THREADS);
-    }
-    return strided;
-}
-
-int64_t scratch_pitch(const gpuops_stage *stage, const struct tiling *tiling)
-{
-    const int64_t item = greatest(stage->scratch_element_bytes, 4);
-    if (item & (item - 1) || item > VECTOR_BYTES)
-        return round_up(stage->scratch_bytes, VECTOR_BYTES);
-    const int64_t bytes = round_up(stage->scratch_bytes, item);
-    if (!bytes || tiling->across || tiling->rows == 1 || tiling->lanes * item >= LINE_BYTES)
-        return bytes;
-    /* Each row starts in the bank after the last lane of the row before it. */
-    const int64_t period = 2 * item * tiling->lanes;
-    return round_up(bytes - period / 2, period) + period / 2;
-}
-
-static int64_t row_registers(int64_t length, const struct value *value, int lanes)
-{
-    return divide_up(length, lanes) * divide_up(element_bytes(value), 4);
-}
-
-static int task_position(const struct group *group, const struct task *task)
-{
-    int position = 0;
-    while (group->tasks.items[position] != task)
-        position++;
-    return position;
-}
-
-static bool reads_tile(const struct task *task, const struct value *value)
-{
-    for (int i = 0; i < task->tiles.count; i++)
-        if (task->tiles.items[i]->value == value)
-            return true;
-    return false;
-}
-
-/* Results of earlier stages that wait in registers while task `running` runs. */
-static int64_t waiting_registers(const struct group *group, int running, int lanes)
-{
-    int64_t registers = 0;
-    for (int i = 0; i < running; i++) {
-        const struct node *node = group->tasks.items[i]->node;
-        for (int port = 0; node && port < node->seen.output_count; port++) {
-            const struct value *value = node->outputs[port];
-            bool needed = false;
-            for (int j = running + 1; value && j < group->tasks.count; j++)
-                needed |= reads_tile(group->tasks.items[j], value);
-            if (needed)
-                registers += row_registers(gpuops_row_length(producer_port(value)), value, lanes);
-        }
-    }
-    return registers;
-}
-
-/* The largest row that might have to change layout on its way to the task. */
-static int64_t exchange_bytes(const struct scheduler *scheduler, const struct group *group,
-                              const struct candidate *candidate, int position)
-{
-    const struct task *task = group->tasks.items[position];
-    int64_t bytes = 0;
-    for (int i = 0; i < task->tiles.count; i++) {
-        const struct read *tile = task->tiles.items[i];
-        const int64_t length = gpuops_row_length(producer_port(tile->value));
-        const int maker = task_position(group, facts_of(scheduler, tile->value)->stage);
-        const gpuops_layout layout = candidate->stages[maker].outputs[tile->value->port];
-        bool stays = read_is_in_place(tile) && (task->node || task->tiles.count == 1);
-        for (int port = 0; task->node && port < task->sink_count; port++)
-            stays &= !task->sinks[port].value || layouts_agree(candidate->stages[position].inputs[port], layout,
- candidate->tiling.lanes);
-        if (!stays)
-            bytes = greatest(bytes, length * element_bytes(read_result(tile)));
-    }
-    return bytes;
-}
-
 static bool describe_stage(const struct scheduler *scheduler, const struct node *node,
                            const struct tiling *tiling, gpuops_stage *stage)
 {
-    *stage = (gpuops_stage){sizeof *stage, scheduler->target, tiling->lanes, .across = tiling->across};
+    *stage =
+        (gpuops_stage){sizeof *stage, scheduler->target, tiling->lanes, .across = tiling->across};
     for (int port = 0; port < GPUOPS_MAX_STAGE_PORTS; port++)
         stage->inputs[port].run = stage->outputs[port].run = 1;
     return node->op->code->tile && node->op->code->tile(&node->seen, stage) &&
@@ -213,25 +72,13 @@ static const char *describe_stages(struct scheduler *scheduler, const struct gro
     return NULL;
 }
 
-static int64_t team_bytes(const struct scheduler *scheduler, const struct group *group,
-                          const struct candidate *candidate)
-{
-    int64_t row_bytes = 0;
-    for (int i = 0; i < group->tasks.count; i++) {
-        row_bytes = greatest(row_bytes, exchange_bytes(scheduler, group, candidate, i));
-        if (group->tasks.items[i]->node)
-            row_bytes =
-                greatest(row_bytes, scratch_pitch(&candidate->stages[i], &candidate->tiling));
-    }
-    return round_up(row_bytes * candidate->tiling.rows, VECTOR_BYTES);
-}
-
 /* Many rows that read each other may take a cluster. Returns how many must still share a team. */
 static int64_t spread_over_cluster(const struct scheduler *scheduler, struct tiling *tiling,
                                    int64_t wanted_rows, int64_t shared_rows)
 {
-    const int64_t rows = greatest(greatest(wanted_rows, WARP_THREADS / tiling->lanes),
-                                  shared_rows / graph_tuning(scheduler->graph, "cluster", CLUSTER_GROUPS));
+    const int64_t rows =
+        greatest(greatest(wanted_rows, WARP_THREADS / tiling->lanes),
+                 shared_rows / graph_tuning(scheduler->graph, "cluster", CLUSTER_GROUPS));
     if (scheduler->target->architecture < FIRST_WITH_CLUSTERS || shared_rows <= TEAM_SHARED_ROWS ||
         rows >= shared_rows)
         return shared_rows;
@@ -271,7 +118,7 @@ static const char *fit_rows(struct scheduler *scheduler, const struct group *gro
         if (room && threads <= most_threads)
             return NULL;
         if (tiling->rows <= least_rows)
-            return !room ? "shared memory would run out"
+            return !room                           ? "shared memory would run out"
                    : threads > target->max_threads ? "threads would run out"
                                                    : NULL;
     }
@@ -282,8 +129,9 @@ static int64_t wanted_rows(const struct scheduler *scheduler, const struct tilin
 {
     int64_t rows = 1;
     if (tiling->across)
-        rows = greatest(greatest(SECTOR_BYTES / strided.element_bytes, ACROSS_THREADS / tiling->lanes),
-                        least(LINE_BYTES / strided.element_bytes, WIDE_ACROSS_THREADS / tiling->lanes));
+        rows = greatest(
+            greatest(SECTOR_BYTES / strided.element_bytes, ACROSS_THREADS / tiling->lanes),
+            least(LINE_BYTES / strided.element_bytes, WIDE_ACROSS_THREADS / tiling->lanes));
     rows = least(rows, power_of_two_above(strided.adjacent_rows));
     return power_of_two_above(graph_tuning(scheduler->graph, "rows", rows));
 }
@@ -313,8 +161,9 @@ static const char *try_lanes(struct scheduler *scheduler, const struct group *gr
 {
     const char *objection = describe_stages(scheduler, group, candidate);
     if (!objection)
-        objection = fit_rows(scheduler, group, candidate,
-                             wanted_rows(scheduler, &candidate->tiling, strided), strided.shared_rows);
+        objection =
+            fit_rows(scheduler, group, candidate,
+                     wanted_rows(scheduler, &candidate->tiling, strided), strided.shared_rows);
     if (objection)
         return objection;
     int stages = 0;
@@ -342,11 +191,12 @@ static const char *choose_lanes(struct scheduler *scheduler, const struct group 
 {
     const int64_t forced = graph_tuning(scheduler->graph, "lanes", 0);
     const char *reason = NULL;
-    gpuops_stage *stages = NEW_ARRAY(scheduler->arena, gpuops_stage, 2 * group->tasks.count);
+    gpuops_stage *const halves[] = {NEW_ARRAY(scheduler->arena, gpuops_stage, group->tasks.count),
+                                    NEW_ARRAY(scheduler->arena, gpuops_stage, group->tasks.count)};
     for (tiling.lanes = 1; tiling.lanes <= scheduler->target->max_threads; tiling.lanes *= 2) {
-        /* It takes the half of `stages` that the best does not hold. */
+        /* It takes the half that the best does not hold. */
         struct candidate candidate = {.tiling = tiling,
-                                      .stages = stages + (best->stages == stages ? group->tasks.count : 0)};
+                                      .stages = best->stages == halves[0] ? halves[1] : halves[0]};
         const char *objection = try_lanes(scheduler, group, strided, &candidate);
         if (objection && (!reason || reason == no_common_lanes || candidate.tiling.rows))
             reason = objection;
@@ -355,30 +205,13 @@ static const char *choose_lanes(struct scheduler *scheduler, const struct group 
         if (!objection && candidate.cost < best->cost)
             *best = candidate;
     }
-    return best->stages ? NULL : reason;
-}
-
-static int64_t count_shared_rows(struct scheduler *scheduler, const struct group *group)
-{
-    int64_t rows = 1;
-    for (int i = 0; i < group->tasks.count; i++)
-        for (int j = 0; j < group->tasks.items[i]->tiles.count; j++)
-            rows = greatest(rows, rows_to_share(&scheduler->algebra,
-                                                group->tasks.items[i]->tiles.items[j],
-                                                group->row_count));
-    return rows;
+    return best->stages ? NULL : reason ? reason : no_common_lanes;
 }
 
 const char *tile_rows(struct scheduler *scheduler, struct group *group)
 {
-    const struct accesses accesses = list_accesses(scheduler, group);
-    const int64_t shared_rows = count_shared_rows(scheduler, group);
     struct tiling tiling = {0};
-    if (shared_rows == 1)
-        tiling.row_order = order_rows(&scheduler->algebra, accesses, group->row_count);
-    struct strided strided = find_strided(scheduler, &tiling, accesses);
-    strided.shared_rows = shared_rows;
-    tiling.across = strided.element_bytes;
+    const struct strided strided = survey_rows(scheduler, group, &tiling);
     struct candidate best = {.cost = INFINITY};
     const char *objection = choose_lanes(scheduler, group, tiling, strided, &best);
     if (objection && tiling.across)

@@ -209,7 +209,8 @@ static void long_and_two_dimensional_filters_are_three_launches(void **state)
 static void a_constant_response_is_laid_out_for_a_long_filter(void **state)
 {
     const struct trial trial = {
-        json("{'gpuops': 1, 'inputs': {'x': {}, 'h': {'constant': true}}, 'outputs': ['y'], 'nodes': ["
+        json("{'gpuops': 1, 'inputs': {'x': {}, 'h': {'constant': true}}, 'outputs': ['y'], "
+             "'nodes': ["
              "{'op': 'fft', 'in': 'x', 'out': 'a'}, {'op': 'map', 'expr': 'a * h', 'out': 'b'},"
              "{'op': 'ifft', 'in': 'b', 'out': 'y'}]}"),
         {random_array("x", GPUOPS_C64, SHAPE(2, 32768), -1, 1),

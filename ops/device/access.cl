@@ -21,10 +21,10 @@
  * registers with all the addresses and table entries of a step. */
 #define EACH_STEP(step, times) NO_UNROLL for (i64 step = 0; step < (times); step++)
 #if IS_CUDA
-#define FORGET_LANE(tile)                      \
-    do {                                       \
+#define FORGET_LANE(tile)                     \
+    do {                                      \
         asm volatile("" : "+r"((tile).lane)); \
-        (tile).lane &= LANES - 1;              \
+        (tile).lane &= LANES - 1;             \
     } while (0)
 #else
 #define FORGET_LANE(tile)
@@ -39,12 +39,12 @@ STAGE void load_with_line(void *to, const void *from, const int bytes)
         asm volatile("ld.global.nc.L2::128B.b32 %0, [%1];" : "=r"(words[0]) : "l"(from));
     else if (bytes == 8)
         asm volatile("ld.global.nc.L2::128B.v2.b32 {%0, %1}, [%2];"
-            : "=r"(words[0]), "=r"(words[1])
-            : "l"(from));
+                     : "=r"(words[0]), "=r"(words[1])
+                     : "l"(from));
     else
         asm volatile("ld.global.nc.L2::128B.v4.b32 {%0, %1, %2, %3}, [%4];"
-            : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
-            : "l"(from));
+                     : "=r"(words[0]), "=r"(words[1]), "=r"(words[2]), "=r"(words[3])
+                     : "l"(from));
     memcpy(to, words, bytes);
 }
 #define LOAD_WITH_LINE(to, from) \
@@ -70,17 +70,17 @@ STAGE void prefetch(const void *from, int bytes)
     } type##_pack_##width
 #define HOLDS_PACKS(pointer, width) ((size_t)(pointer) % (sizeof *(pointer) * (width)) == 0)
 
-#define LOAD_PACK(space, type, width, array, pointer)                                  \
-    do {                                                                               \
+#define LOAD_PACK(space, type, width, array, pointer)                                   \
+    do {                                                                                \
         const type##_pack_##width pack = *(space const type##_pack_##width *)(pointer); \
-        EACH_PART(width)(array)[slot] = pack.parts[part];                              \
+        EACH_PART(width)(array)[slot] = pack.parts[part];                               \
     } while (0)
 
-#define STORE_PACK(space, type, width, array, pointer)    \
-    do {                                                  \
-        type##_pack_##width pack;                         \
+#define STORE_PACK(space, type, width, array, pointer)     \
+    do {                                                   \
+        type##_pack_##width pack;                          \
         EACH_PART(width) pack.parts[part] = (array)[slot]; \
-        *(space type##_pack_##width *)(pointer) = pack;   \
+        *(space type##_pack_##width *)(pointer) = pack;    \
     } while (0)
 
 #endif

@@ -13,7 +13,8 @@ STAGE void cluster_arrive(void)
 #if __CUDACC_VER_MAJOR__ >= 13
     /* The plain form waits for a fence over all of the device's memory. */
     asm volatile("fence.release.sync_restrict::shared::cta.cluster;\n"
-                 "barrier.cluster.arrive.relaxed;" ::: "memory");
+                 "barrier.cluster.arrive.relaxed;" ::
+                     : "memory");
 #else
     asm volatile("barrier.cluster.arrive;" ::: "memory");
 #endif

@@ -29,8 +29,8 @@ STAGE ITEM ITEM_NAME(from_near_lane)(ITEM item, int source, struct tile tile)
     u32 words[(sizeof(ITEM) + 3) / 4] = {0};
     memcpy(words, &item, sizeof(ITEM));
     const int thread = tile.thread + (source - tile.lane) * LANE_STEP;
-    UNROLL for (int i = 0; i < (int)(sizeof(ITEM) + 3) / 4; i++)
-        words[i] = __shfl_sync(~0U, words[i], thread);
+    UNROLL for (int i = 0; i < (int)(sizeof(ITEM) + 3) / 4; i++) words[i] =
+        __shfl_sync(~0U, words[i], thread);
     memcpy(&item, words, sizeof(ITEM));
     return item;
 #else

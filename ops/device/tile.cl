@@ -7,10 +7,9 @@
  * A stage's source is included once for each instance, with these defined:
  *   NAME(f)         makes a name unique to the instance;
  *   SCRATCH_PITCH   the bytes from one row's scratch to the next;
- *   for each port, here "x":  HAS_X (0 or 1), X_TYPE, X_REAL (f32 for c64), X_LENGTH, X_HELD, X_RUN;
- *   the macros of the op's `configure`.
- * Those, and any that the source defines, are undefined after it. The functions of its ports' types
- * (f32_divide, c64_multiply, ...) are there to call. */
+ *   for each port, here "x":  HAS_X (0 or 1), X_TYPE, X_REAL (f32 for c64), X_LENGTH, X_HELD,
+ * X_RUN; the macros of the op's `configure`. Those, and any that the source defines, are undefined
+ * after it. The functions of its ports' types (f32_divide, c64_multiply, ...) are there to call. */
 #ifndef GPUOPS_TILE
 #define GPUOPS_TILE
 
@@ -39,7 +38,7 @@ struct tile {
 
 /* Item `index` of the row's scratch. Scratch holds nothing from one collective or stage to the
  * next: each passes a barrier before it writes, and another before it reads what others wrote. */
-#define SCRATCH(type, tile, index)                                     \
+#define SCRATCH(type, tile, index)                                             \
     (*(ACROSS ? (SHARED type *)(tile).scratch + (index)*ROWS + (tile).team_row \
               : (SHARED type *)((tile).scratch + (tile).team_row * SCRATCH_PITCH) + (index)))
 

@@ -57,11 +57,10 @@ STAGE void NAME(level_of_two)(COMPLEX v[SLOTS], const int radix, const int done,
             high = NAME(times_minus_i)(high);
         if (done > 1)
             NAME(twiddled_pair)
-            (&low, &high, twiddles[(u32)(lane + b * LANES) % done + entry * done]);
+        (&low, &high, twiddles[(u32)(lane + b * LANES) % done + entry * done]);
         else if (entry)
             NAME(twiddled_pair)(&low, &high, NAME(constant_root)(entry * radix / (2 * span)));
-        else
-            NAME(plain_pair)(&low, &high);
+        else NAME(plain_pair)(&low, &high);
         next[b + (2 * i - k) * count] = low;
         next[b + (2 * i - k + span) * count] = high;
     }

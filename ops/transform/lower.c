@@ -6,7 +6,8 @@
 
 enum {
     MAX_COLUMN = 4096,
-    MAX_CLUSTER_POINTS = 65536, /* A square split this small is one launch, which pays if it is alone. */
+    MAX_CLUSTER_POINTS =
+        65536, /* A square split this small is one launch, which pays if it is alone. */
 };
 
 /* The longest columns that are one stage and no longer than the rows. Past two stages, the rest is
@@ -20,9 +21,7 @@ static int64_t column_length(const gpuops_node *node, const gpuops_target *targe
     const int64_t most = column.length * column.length;
     const bool square = 4 * n > most || (n <= MAX_CLUSTER_POINTS && node->alone);
     /* Measured: of two unequal stages, the columns should be the shorter. */
-    const double root = n > most
-                            ? cbrt((double)n)
-                            : sqrt((double)(square ? n : n / 2));
+    const double root = n > most ? cbrt((double)n) : sqrt((double)(square ? n : n / 2));
     int64_t length = node->services->tuning(node, "fft_column", (int64_t)(root + 1e-6));
     length = length < 2 ? 2 : length < n ? length : n / 2;
     while (length > 1 && n % length)

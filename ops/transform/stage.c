@@ -78,7 +78,8 @@ bool tile_transform(const gpuops_node *node, gpuops_stage *stage)
         stage->source = "fft_rader.cl";
         stage->function = "prime_fft";
         stage->bound_by_scratch = true;
-        stage->cost = 1 + passes.cost / 200 + 0.2 * pow(log2(passes.slots / (transform->wide ? 8.0 : 14.0)), 2);
+        stage->cost = 1 + passes.cost / 200 +
+                      0.2 * pow(log2(passes.slots / (transform->wide ? 8.0 : 14.0)), 2);
         need_scratch(stage, transform->length, transform->wide);
     } else if (transform->kind == TRANSFORM_COMPLEX) {
         stage->source = "fft_complex.cl";

@@ -38,7 +38,7 @@ char *arena_format_list(struct arena *arena, const char *format, va_list argumen
         type *items; \
         int count;   \
     }
-#define APPEND(arena, list, item)                                                           \
+#define APPEND(arena, list, item)                                                             \
     ((list).items = arena_make_room(arena, (list).items, (list).count, sizeof *(list).items), \
      (list).items[(list).count] = (item), (void)(list).count++)
 void *arena_make_room(struct arena *arena, void *items, int count, size_t item_bytes)

@@ -5,10 +5,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-#define DTYPE(name, kind, bytes, is_signed, widened, real_type, complex_type, code)  \
-    {                                                                                \
+#define DTYPE(name, kind, bytes, is_signed, widened, real_type, complex_type, code)       \
+    {                                                                                     \
         name, GPUOPS_KIND_##kind, bytes, is_signed, GPUOPS_##widened, GPUOPS_##real_type, \
-            GPUOPS_##complex_type, {GPUOPS_CODE_##code, 8 * (bytes), 1}              \
+            GPUOPS_##complex_type,                                                        \
+        {                                                                                 \
+            GPUOPS_CODE_##code, 8 * (bytes), 1                                            \
+        }                                                                                 \
     }
 
 static const gpuops_dtype_info dtypes[DTYPE_COUNT] = {

@@ -9,7 +9,8 @@
  *   view      `define_view`: an index map, which folds into loads, stores and exchanges;
  *   subgraph  `expand`: other ops, which are scheduled in its place;
  *   row       none of those: `execute` computes rows on the host, and a stage on a device.
- * For a device, `lower` may make a row op whole (`define_whole`): it then lists launches of its own.
+ * For a device, `lower` may make a row op whole (`define_whole`): it then lists launches of its
+ * own.
  *
  * Callbacks keep no state outside the node, and hold no resource across a call to a service: when
  * memory runs out, a service unwinds past its caller. */
@@ -153,17 +154,17 @@ typedef struct gpuops_rows {
 
 typedef struct gpuops_target {
     size_t size;
-    bool cuda;             /* Else OpenCL. */
-    int32_t architecture;  /* 90 for sm_90; 0 on OpenCL. */
+    bool cuda;            /* Else OpenCL. */
+    int32_t architecture; /* 90 for sm_90; 0 on OpenCL. */
     bool has_f64;
-    bool groups_progress;  /* A group may wait for one that started before it. */
+    bool groups_progress; /* A group may wait for one that started before it. */
     int32_t multiprocessors;
     int32_t max_threads;      /* In a group. */
     int64_t max_shared_bytes; /* In a group. */
 } gpuops_target;
 
-/* How a stage holds a port's row. Slot s of lane l is element (s / run * lanes + l) * run + s % run,
- * and a lane has ceil(length / (lanes * run)) * run slots: a run of 1 is striped, and a run of
+/* How a stage holds a port's row. Slot s of lane l is element (s / run * lanes + l) * run + s %
+ * run, and a lane has ceil(length / (lanes * run)) * run slots: a run of 1 is striped, and a run of
  * ceil(length / lanes) is blocked. Slots past the end of the row hold anything. */
 typedef struct gpuops_layout {
     int32_t run;     /* Starts as 1. */
@@ -258,9 +259,12 @@ typedef struct gpuops_launch {
 } gpuops_launch;
 
 /* `.argument_count` and `.arguments` of a launch. */
-#define GPUOPS_ARGUMENTS(...)                                                                \
+#define GPUOPS_ARGUMENTS(...)                                                             \
     .argument_count = sizeof((gpuops_argument[]){__VA_ARGS__}) / sizeof(gpuops_argument), \
-    .arguments = (const gpuops_argument[]){__VA_ARGS__}
+    .arguments = (const gpuops_argument[])                                                \
+    {                                                                                     \
+        __VA_ARGS__                                                                       \
+    }
 
 typedef struct gpuops_matrix {
     gpuops_argument data;
@@ -299,7 +303,7 @@ struct gpuops_services {
 
     /* Parameters, with defaults applied and dimension expressions worked out. One without a value
      * reads as 0, NULL or an empty list. */
-    bool (*given)(const gpuops_node *node, const char *parameter); /* Written in the node. */
+    bool (*given)(const gpuops_node *node, const char *parameter);      /* Written in the node. */
     int64_t (*integer)(const gpuops_node *node, const char *parameter); /* Or a boolean. */
     double (*number)(const gpuops_node *node, const char *parameter);
     const char *(*text)(const gpuops_node *node, const char *parameter);
@@ -340,7 +344,8 @@ struct gpuops_services {
     /* "[2,3,4]", for `expand`; freed with the plan. */
     const char *(*list_text)(gpuops_node *node, const gpuops_shape *integers);
 
-    /* ---- For `execute`: result[i] = function(arguments[0][i], ...), and may be an argument. ---- */
+    /* ---- For `execute`: result[i] = function(arguments[0][i], ...), and may be an argument. ----
+     */
 
     void (*evaluate)(const gpuops_function *function, int64_t count, const void *const *arguments,
                      void *result);
@@ -351,7 +356,8 @@ struct gpuops_services {
     void (*define)(gpuops_stage *stage, const char *macro, const char *format, ...)
         __attribute__((format(printf, 3, 4)));
     /* Defines a macro that names the function's device code. */
-    void (*define_function)(gpuops_stage *stage, const char *macro, const gpuops_function *function);
+    void (*define_function)(gpuops_stage *stage, const char *macro,
+                            const gpuops_function *function);
     /* Each of the rest adds an argument to the stage's function. */
     /* A `GLOBAL const` array. The op fills the memory returned. */
     void *(*add_table)(gpuops_stage *stage, gpuops_dtype dtype, int64_t count);
@@ -401,8 +407,8 @@ struct gpuops_services {
 typedef struct gpuops_op {
     size_t size;
     const char *name;
-    uint32_t version;     /* These three must be what the manifest says. */
-    int32_t input_count;  /* Ports; a list counts as one. */
+    uint32_t version;    /* These three must be what the manifest says. */
+    int32_t input_count; /* Ports; a list counts as one. */
     int32_t output_count;
 
     /* Checks shapes and types and describes the outputs. It is the same for every device. */

@@ -167,7 +167,7 @@ void finish_task(struct emitter *emitter);
 struct array compute_read(struct emitter *emitter, const struct read *read, struct spread spread);
 /* What a read of a tile takes from the array that holds the tile. */
 struct array move_tile(struct emitter *emitter, const struct read *read, struct array source,
- struct spread from, struct spread spread);
+                       struct spread from, struct spread spread);
 /* `compute_read`, with a slot for every position even if they are all alike. */
 struct array compute_slots(struct emitter *emitter, const struct read *read, struct spread spread);
 /* The layout of a stage's result that a read takes in place, or NULL. */

@@ -56,10 +56,12 @@ static int bank_cycles(const struct tiling *tiling, const struct index *address,
 static double side_cost(struct emitter *emitter, const struct site *site, struct spread spread)
 {
     const int width = vector_width(emitter, site, spread);
-    const struct placement placement = place_slots(emitter, spread, width > 1 ? width : spread.layout.run);
+    const struct placement placement =
+        place_slots(emitter, spread, width > 1 ? width : spread.layout.run);
     const struct index *address =
         index_substitute(emitter->algebra, site->address, &placement.coordinates);
-    double cost = 0.5 + bank_cycles(emitter->tiling, address, dtype_info(site->dtype)->bytes, width);
+    double cost =
+        0.5 + bank_cycles(emitter->tiling, address, dtype_info(site->dtype)->bytes, width);
     for (int i = 0; i < address->term_count; i++) {
         const uint32_t variables = address->terms[i].atom->variables;
         cost += variables & SLOT_VARIABLES && variables & ~SLOT_VARIABLES;
@@ -67,8 +69,8 @@ static double side_cost(struct emitter *emitter, const struct site *site, struct
     return cost / width;
 }
 
-static struct padding choose_padding(struct emitter *emitter, struct site writer, struct spread from,
-                                     struct site reader, struct spread to)
+static struct padding choose_padding(struct emitter *emitter, struct site writer,
+                                     struct spread from, struct site reader, struct spread to)
 {
     const int bytes = dtype_info(writer.dtype)->bytes;
     const int64_t elements = emitter->tiling->rows * from.length;
@@ -84,8 +86,8 @@ static struct padding choose_padding(struct emitter *emitter, struct site writer
                 continue;
             writer.address = padded(emitter, written, padding);
             reader.address = padded(emitter, read, padding);
-            const double cost = side_cost(emitter, &writer, from) + side_cost(emitter, &reader, to) +
-                                (double)added / (double)elements;
+            const double cost = side_cost(emitter, &writer, from) +
+                                side_cost(emitter, &reader, to) + (double)added / (double)elements;
             if (cost < best_cost) {
                 best = padding;
                 best_cost = cost;
@@ -104,8 +106,8 @@ static struct array rename_slots(struct emitter *emitter, gpuops_dtype dtype, st
         guard_substitute(emitter->algebra, placement.guard, origin.guard, &placement.coordinates);
     text_add(&emitter->work, "    EACH_SLOT(%" PRId64 ", 1) if (%s) %s[slot] = %s[%s];\n",
              placement.stripes, guard_text(emitter, guard), result.name, source.name,
-             index_text(emitter->arena,
-                        index_substitute(emitter->algebra, origin.position, &placement.coordinates)));
+             index_text(emitter->arena, index_substitute(emitter->algebra, origin.position,
+                                                         &placement.coordinates)));
     return result;
 }
 
@@ -123,15 +125,20 @@ static const struct index *place_of(struct emitter *emitter, struct origin origi
 struct array exchange(struct emitter *emitter, gpuops_dtype dtype, struct array source,
                       struct spread from, struct spread to, struct origin origin)
 {
-    if (emitter->tiling->lanes == 1 && !from.flat && !to.flat && !from.layout.segment && !origin.team_row &&
-        origin.position && !(origin.position->variables & VARIABLE_BIT(VARIABLE_ROW)))
+    if (emitter->tiling->lanes == 1 && !from.flat && !to.flat && !from.layout.segment &&
+        !origin.team_row && origin.position &&
+        !(origin.position->variables & VARIABLE_BIT(VARIABLE_ROW)))
         return rename_slots(emitter, dtype, source, to, origin);
     const char *pointer =
         arena_format(emitter->arena, "(SHARED %s *)tile.scratch", device_type(emitter, dtype));
     struct site writer = {pointer, dtype, .shared = true, .stored = true,
                           .address = place_of(emitter, (struct origin){0}, from.length)};
-    struct site reader = {pointer, dtype, .shared = true,
-                          .address = place_of(emitter, origin, from.length), .guard = origin.guard, .rank = origin.rank};
+    struct site reader = {pointer,
+                          dtype,
+                          .shared = true,
+                          .address = place_of(emitter, origin, from.length),
+                          .guard = origin.guard,
+                          .rank = origin.rank};
     struct text *work = &emitter->work;
     if (emitter->in_scratch != source.name || emitter->scratch_length != from.length) {
         emitter->in_scratch = source.name;

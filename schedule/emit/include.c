@@ -66,7 +66,8 @@ static gpuops_status paste_lines(struct includer *includer, const gpuops_source 
         const size_t length = strcspn(line, "\n");
         const char *quoted = after(line, "#include \""), *macro = after(line, "#define ");
         if (macro && !lasting)
-            text_add(&includer->undefinitions, "#undef %.*s\n", (int)strcspn(macro, " (\r\n"), macro);
+            text_add(&includer->undefinitions, "#undef %.*s\n", (int)strcspn(macro, " (\r\n"),
+                     macro);
         if (!quoted) {
             text_add_bytes(includer->source, line, length);
             text_add_bytes(includer->source, "\n", 1);

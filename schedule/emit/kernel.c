@@ -1,7 +1,9 @@
-/* Puts a kernel together: its constants, its sources, its signature and a paragraph for each task. */
+/* Puts a kernel together: its constants, its sources, its signature and a paragraph for each task.
+ */
 #include "schedule/emit/emitter.h"
 
-/* The layout of a store that follows from no stage: vectors, if the lanes have enough to fill them. */
+/* The layout of a store that follows from no stage: vectors, if the lanes have enough to fill them.
+ */
 static int free_run(struct emitter *emitter, const struct task *store)
 {
     if (!emitter->group->has_stage)
@@ -10,7 +12,8 @@ static int free_run(struct emitter *emitter, const struct task *store)
                               .address = store_address(emitter->scheduler, store)};
     struct spread spread = {.length = store->sinks->frame.length,
                             .layout.run = VECTOR_BYTES / element_bytes(store->sinks->value)};
-    while (spread.layout.run > 1 && (int64_t)spread.layout.run * emitter->tiling->lanes > spread.length)
+    while (spread.layout.run > 1 &&
+           (int64_t)spread.layout.run * emitter->tiling->lanes > spread.length)
         spread.layout.run /= 2;
     return vector_width(emitter, &site, spread);
 }
@@ -18,9 +21,9 @@ static int free_run(struct emitter *emitter, const struct task *store)
 struct spread store_spread(struct emitter *emitter, const struct task *store)
 {
     const gpuops_layout *native = native_layout(emitter, store->sinks->read);
-    return (struct spread){
-        .length = store->sinks->frame.length,
-        .layout = native ? *native : (gpuops_layout){.run = free_run(emitter, store)}};
+    return (struct spread){.length = store->sinks->frame.length,
+                           .layout =
+                               native ? *native : (gpuops_layout){.run = free_run(emitter, store)}};
 }
 
 void write_task(struct emitter *emitter, const struct task *task)
@@ -125,8 +128,8 @@ gpuops_status emit_launch(struct scheduler *scheduler, const struct group *group
                           struct kernel *kernel, struct launch *launch)
 {
     const struct tiling *tiling = &group->tiling;
-    struct emitter emitter = {scheduler, scheduler->arena, &scheduler->algebra, group, tiling,
-                              .launch = launch};
+    struct emitter emitter = {scheduler, scheduler->arena, &scheduler->algebra,
+                              group,     tiling,           .launch = launch};
     const struct text empty = {.arena = scheduler->arena};
     emitter.functions = emitter.parameters = emitter.pointers = emitter.body = empty;
     emitter.loads = emitter.alignments = emitter.work = empty;
@@ -147,8 +150,8 @@ gpuops_status emit_launch(struct scheduler *scheduler, const struct group *group
     source->length = 0;
     TRY(write_definitions(&emitter, source));
     text_add(source, "\nKERNEL(%d, %d) " KERNEL_ENTRY "(%s)\n{\n%s%s%s}\n", kernel->threads,
-             resident, text_string(&emitter.parameters), text_string(&emitter.pointers),
-             opening, text_string(&emitter.body));
+             resident, text_string(&emitter.parameters), text_string(&emitter.pointers), opening,
+             text_string(&emitter.body));
     kernel->source = text_string(source);
     return GPUOPS_OK;
 }

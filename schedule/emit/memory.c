@@ -8,8 +8,9 @@ static struct site site_of(struct emitter *emitter, const struct value *value,
     const struct key key = {KNOWN_BUFFER, value, {1 + stored, location.storage, location.index}};
     const char *pointer = recall(emitter, key);
     if (!pointer)
-        pointer = remember(emitter, key,
-                           add_buffer(emitter, location, device_type(emitter, value->dtype), stored));
+        pointer =
+            remember(emitter, key,
+                     add_buffer(emitter, location, device_type(emitter, value->dtype), stored));
     return (struct site){pointer, value->dtype, .stored = stored};
 }
 
@@ -21,7 +22,8 @@ static struct spread longest_runs(const struct emitter *emitter, struct spread s
     return spread;
 }
 
-static bool needs_whole_lines(struct emitter *emitter, const struct site *site, struct spread spread)
+static bool needs_whole_lines(struct emitter *emitter, const struct site *site,
+                              struct spread spread)
 {
     const struct tiling *tiling = emitter->tiling;
     const struct typed_graph *graph = emitter->scheduler->graph;
@@ -31,14 +33,14 @@ static bool needs_whole_lines(struct emitter *emitter, const struct site *site, 
         !(tiling->across || emitter->group->has_stage) ||
         !exchange_fits(emitter, site->dtype, spread.length))
         return false;
-    const int64_t neighbours =
-        least(tiling->lanes, tiling->across ? greatest(WARP_THREADS / tiling->rows, 1) : WARP_THREADS);
-    const int64_t piece =
-        least(neighbours * spread.layout.run, spread.layout.segment ? spread.layout.segment : INT32_MAX);
+    const int64_t neighbours = least(
+        tiling->lanes, tiling->across ? greatest(WARP_THREADS / tiling->rows, 1) : WARP_THREADS);
+    const int64_t piece = least(neighbours * spread.layout.run,
+                                spread.layout.segment ? spread.layout.segment : INT32_MAX);
     const int instructions = spread.layout.run / vector_width(emitter, site, spread);
     /* Measured: the cache joins two loads of half a sector each, but such stores cost a tenth. */
-    if (instructions >
-        (site->stored ? graph_tuning(graph, "store_split", 1) : graph_tuning(graph, "load_split", 2)))
+    if (instructions > (site->stored ? graph_tuning(graph, "store_split", 1)
+                                     : graph_tuning(graph, "load_split", 2)))
         return true;
     int64_t enough = LINE_BYTES;
     for (int i = 0; i < emitter->group->tasks.count; i++)
@@ -51,7 +53,8 @@ static bool needs_whole_lines(struct emitter *emitter, const struct site *site, 
 
 static struct spread whole_lines(struct emitter *emitter, const struct site *site, int64_t length)
 {
-    struct spread flat = {length, {.run = VECTOR_BYTES / dtype_info(site->dtype)->bytes}, .flat = true};
+    struct spread flat = {
+        length, {.run = VECTOR_BYTES / dtype_info(site->dtype)->bytes}, .flat = true};
     while (flat.layout.run > 1 && (int64_t)flat.layout.run * emitter->tiling->lanes > length)
         flat.layout.run /= 2;
     flat.layout.run = vector_width(emitter, site, flat);
@@ -66,8 +69,8 @@ static void write_load(struct emitter *emitter, const struct site *site, struct 
         write_move(emitter, &emitter->loads, site, spread, 1, array);
         return;
     }
-    text_add(&emitter->alignments, "%sHOLDS_PACKS(%s, %d)", emitter->alignments.length ? " && " : "",
-             site->pointer, width);
+    text_add(&emitter->alignments, "%sHOLDS_PACKS(%s, %d)",
+             emitter->alignments.length ? " && " : "", site->pointer, width);
     write_move(emitter, &emitter->aligned_loads, site, spread, width, array);
     write_move(emitter, &emitter->unaligned_loads, site, spread, 1, array);
 }
@@ -81,7 +84,8 @@ static int64_t line_length(struct emitter *emitter, const struct read *read, str
         read->row->variables & position || (read->guard && read->guard->variables != position) ||
         index_add(emitter->algebra, read->address, read->row, -1)->variables != position)
         return 0;
-    const int64_t length = read->value->shape.extents[contiguous_axis(emitter->scheduler, read->value)];
+    const int64_t length =
+        read->value->shape.extents[contiguous_axis(emitter->scheduler, read->value)];
     const bool cached = !read->row->variables && emitter->group->row_count > 1;
     const bool fits =
         length <= 2 * spread.length + 2 && exchange_fits(emitter, read->value->dtype, length);
@@ -107,11 +111,12 @@ static bool line_is_shuffled(struct emitter *emitter, const struct read *read, s
 }
 
 /* Loads the line once for all the reads that pick from it. */
-static struct array load_shuffled(struct emitter *emitter, struct site site, const struct read *read,
-                                  int64_t length, struct spread spread)
+static struct array load_shuffled(struct emitter *emitter, struct site site,
+                                  const struct read *read, int64_t length, struct spread spread)
 {
     struct algebra *algebra = emitter->algebra;
-    site.address = index_add(algebra, read->row, index_variable(algebra, VARIABLE_POSITION, length), 1);
+    site.address =
+        index_add(algebra, read->row, index_variable(algebra, VARIABLE_POSITION, length), 1);
     site.guard = NULL;
     const struct spread flat = whole_lines(emitter, &site, length);
     const struct key key = {KNOWN_LINE, read->value, {(intptr_t)read->row}};
@@ -121,22 +126,27 @@ static struct array load_shuffled(struct emitter *emitter, struct site site, con
         write_load(emitter, &site, flat, array);
         line = remember(emitter, key, arena_copy(emitter->arena, &array, 1, sizeof array));
     }
-    const struct origin origin = {.position = index_add(algebra, read->address, read->row, -1), .guard = read->guard};
+    const struct origin origin = {.position = index_add(algebra, read->address, read->row, -1),
+                                  .guard = read->guard};
     return exchange(emitter, site.dtype, *line, flat, spread, origin);
 }
 
 struct array load_array(struct emitter *emitter, const struct read *read, struct spread spread)
 {
     const struct value *value = read->value;
-    if (!value->producer && passed_by_value(&emitter->scheduler->graph->inputs.items[value->port])) {
-        const struct array scalar = declare_array(emitter, &emitter->loads, value->dtype, spread, true);
+    if (!value->producer &&
+        passed_by_value(&emitter->scheduler->graph->inputs.items[value->port])) {
+        const struct array scalar =
+            declare_array(emitter, &emitter->loads, value->dtype, spread, true);
         text_add(&emitter->loads, "    %s[0] = %s;\n", scalar.name, add_scalar(emitter, value));
         return scalar;
     }
-    struct site site = site_of(emitter, value, facts_of(emitter->scheduler, value)->location, false);
+    struct site site =
+        site_of(emitter, value, facts_of(emitter->scheduler, value)->location, false);
     site.address = read->address;
     site.guard = read->guard;
-    const uint32_t variables = read->address->variables | (read->guard ? read->guard->variables : 0);
+    const uint32_t variables =
+        read->address->variables | (read->guard ? read->guard->variables : 0);
     const bool uniform = !(variables & VARIABLE_BIT(VARIABLE_POSITION));
     spread = longest_runs(emitter, spread);
     const int64_t line = uniform ? 0 : line_length(emitter, read, spread);
@@ -148,7 +158,8 @@ struct array load_array(struct emitter *emitter, const struct read *read, struct
     const struct spread loaded = !uniform && needs_whole_lines(emitter, &site, spread)
                                      ? whole_lines(emitter, &site, spread.length)
                                      : spread;
-    const struct array array = declare_array(emitter, &emitter->loads, value->dtype, loaded, uniform);
+    const struct array array =
+        declare_array(emitter, &emitter->loads, value->dtype, loaded, uniform);
     write_load(emitter, &site, loaded, array);
     return loaded.flat ? exchange(emitter, value->dtype, array, loaded, spread, (struct origin){0})
                        : array;
@@ -166,9 +177,9 @@ void store_array(struct emitter *emitter, const struct task *store, struct array
 {
     const struct value *value = store->sinks->value;
     const struct argument output = {ARGUMENT_BUFFER, STORAGE_OUTPUT, store->output, .number = 0};
-    struct site site = site_of(
-        emitter, value, store->output < 0 ? facts_of(emitter->scheduler, value)->location : output,
-        true);
+    struct site site =
+        site_of(emitter, value,
+                store->output < 0 ? facts_of(emitter->scheduler, value)->location : output, true);
     if (emitter->stepper) /* It collects the steps. */
         site.pointer = arena_format(emitter->arena, "(%s + step_number * %s)", site.pointer,
                                     add_number(emitter, NULL, shape_elements(&value->shape)));

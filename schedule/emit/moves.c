@@ -114,7 +114,8 @@ static bool moves_as_vector(const struct index *address, int width)
 
 int vector_width(struct emitter *emitter, const struct site *site, struct spread spread)
 {
-    for (int width = VECTOR_BYTES / dtype_info(site->dtype)->bytes; width > 1 && !site->rank; width /= 2) {
+    for (int width = VECTOR_BYTES / dtype_info(site->dtype)->bytes; width > 1 && !site->rank;
+         width /= 2) {
         if (spread.layout.run % width)
             continue;
         const struct placement placement = place_slots(emitter, spread, width);
@@ -181,7 +182,8 @@ static struct move describe_move(struct emitter *emitter, const struct site *sit
 {
     const struct index *address =
         index_substitute(emitter->algebra, site->address, &placement->coordinates);
-    const struct guard *in_use = spread.flat && !site->shared ? placement->exists : placement->guard;
+    const struct guard *in_use =
+        spread.flat && !site->shared ? placement->exists : placement->guard;
     if (array.uniform && !site->stored)
         in_use = NULL;
     const struct guard *guard =
@@ -192,8 +194,10 @@ static struct move describe_move(struct emitter *emitter, const struct site *sit
     if (site->stored && !site->shared && !spread.flat)
         move.condition = arena_format(emitter->arena, "tile.active%s%s", guard ? " && " : "",
                                       guard ? move.condition : "");
-    const char *slot = arena_format(emitter->arena, "%s[%s]", array.name, array.uniform ? "0" : "slot");
-    const char *memory = arena_format(emitter->arena, "*(%s)", pointer_text(emitter, site, address));
+    const char *slot =
+        arena_format(emitter->arena, "%s[%s]", array.name, array.uniform ? "0" : "slot");
+    const char *memory =
+        arena_format(emitter->arena, "*(%s)", pointer_text(emitter, site, address));
     move.of_slot = arena_format(emitter->arena, "%s = %s;", site->stored ? memory : slot,
                                 site->stored ? slot : memory);
     if (site->whole_lines)
@@ -206,13 +210,15 @@ static struct move describe_move(struct emitter *emitter, const struct site *sit
 void write_move(struct emitter *emitter, struct text *text, const struct site *site,
                 struct spread spread, int width, struct array array)
 {
-    struct placement placement = place_slots(emitter, spread, width > 1 ? width : spread.layout.run);
+    struct placement placement =
+        place_slots(emitter, spread, width > 1 ? width : spread.layout.run);
     struct site placed = *site;
     if (site->rank)
-        placed.pointer = arena_format(
-            emitter->arena, "(%s *)cluster_scratch(tile.scratch, %s)", dtype_device_name(site->dtype),
-            index_text(emitter->arena,
-                       index_substitute(emitter->algebra, site->rank, &placement.coordinates)));
+        placed.pointer =
+            arena_format(emitter->arena, "(%s *)cluster_scratch(tile.scratch, %s)",
+                         dtype_device_name(site->dtype),
+                         index_text(emitter->arena, index_substitute(emitter->algebra, site->rank,
+                                                                     &placement.coordinates)));
     const struct move move = describe_move(emitter, &placed, spread, &placement, array, width > 1);
     const char *test =
         move.condition ? arena_format(emitter->arena, "if (%s) ", move.condition) : "";
@@ -222,7 +228,8 @@ void write_move(struct emitter *emitter, struct text *text, const struct site *s
         text_add(text, "    EACH_SLOT(%" PRId64 ", %d) %s%s\n", placement.stripes, placement.width,
                  test, move.of_slot);
     else if (!move.ragged)
-        text_add(text, "    EACH_STRIPE(%" PRId64 ") %s%s\n", placement.stripes, test, move.of_pack);
+        text_add(text, "    EACH_STRIPE(%" PRId64 ") %s%s\n", placement.stripes, test,
+                 move.of_pack);
     else
         text_add(text,
                  "    EACH_STRIPE(%" PRId64 ") {\n"

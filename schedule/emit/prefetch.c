@@ -28,6 +28,7 @@ void write_prefetch(struct emitter *emitter, const struct site *site, int64_t le
         guard = guard_substitute(algebra, guard, site->guard, &end);
     }
     if (index_offset(algebra, ends[0], length - 1) == ends[1] && !guard->never)
-        text_add(&emitter->loads, "    if (tile.lane == LANES - 1 && %s) prefetch(%s, %" PRId64 ");\n",
+        text_add(&emitter->loads,
+                 "    if (tile.lane == LANES - 1 && %s) prefetch(%s, %" PRId64 ");\n",
                  guard_text(emitter, guard), pointer_text(emitter, site, ends[0]), bytes);
 }

@@ -45,8 +45,9 @@ void *stage_add_table(gpuops_stage *stage, gpuops_dtype dtype, int64_t count)
     struct emitter *emitter = instance->emitter;
     const size_t bytes = (size_t)dtype_info(dtype)->bytes;
     char *table = arena_allocate(emitter->arena, (size_t)count, bytes);
-    APPEND(emitter->arena, instance->tables,
-           ((struct pending_table){table, (size_t)count * bytes, emitter->launch->arguments.count}));
+    APPEND(
+        emitter->arena, instance->tables,
+        ((struct pending_table){table, (size_t)count * bytes, emitter->launch->arguments.count}));
     pass_buffer(instance, STORAGE_TABLES, 0, device_type(emitter, dtype));
     return table;
 }
@@ -75,7 +76,8 @@ void stage_add_status(gpuops_stage *stage)
 {
     struct instance *instance = instance_of(stage);
     struct schedule *schedule = instance->emitter->scheduler->schedule;
-    pass_buffer(instance, STORAGE_STATUS, schedule->fallible.count * (int64_t)sizeof(uint64_t), "u64");
+    pass_buffer(instance, STORAGE_STATUS, schedule->fallible.count * (int64_t)sizeof(uint64_t),
+                "u64");
     APPEND(instance->emitter->arena, schedule->fallible, instance->node);
 }
 
@@ -87,7 +89,8 @@ static void place_table(struct emitter *emitter, const struct pending_table *tab
     size_t *offset = table_find(&scheduler->table_offsets, table->bytes, table->byte_count);
     if (!offset) {
         offset = arena_copy(emitter->arena, &scheduler->tables.length, 1, sizeof *offset);
-        table_put(emitter->arena, &scheduler->table_offsets, table->bytes, table->byte_count, offset);
+        table_put(emitter->arena, &scheduler->table_offsets, table->bytes, table->byte_count,
+                  offset);
         text_add_bytes(&scheduler->tables, table->bytes, table->byte_count);
         text_add_bytes(&scheduler->tables, zeros, LINE_BYTES - table->byte_count % LINE_BYTES);
     }
@@ -95,8 +98,9 @@ static void place_table(struct emitter *emitter, const struct pending_table *tab
 }
 
 /* Defines the port's macros, and returns its type and its spread. */
-static struct spread define_port(struct instance *instance, const char *name, const gpuops_port *port,
-                                 gpuops_layout layout, bool bound, gpuops_dtype *dtype)
+static struct spread define_port(struct instance *instance, const char *name,
+                                 const gpuops_port *port, gpuops_layout layout, bool bound,
+                                 gpuops_dtype *dtype)
 {
     struct emitter *emitter = instance->emitter;
     char *macro = arena_format(emitter->arena, "%s", name);
@@ -135,7 +139,8 @@ static void pass_ports(struct instance *instance, const struct task *task)
     gpuops_dtype dtype;
     for (int i = 0; i < node->seen.input_count; i++) {
         if (node->seen.inputs[i].common) {
-            pass_common(instance, node->op->input_names[i], node->seen.inputs[i], node->inputs[i], false);
+            pass_common(instance, node->op->input_names[i], node->seen.inputs[i], node->inputs[i],
+                        false);
             continue;
         }
         const struct spread spread =
@@ -148,7 +153,8 @@ static void pass_ports(struct instance *instance, const struct task *task)
     }
     for (int i = 0; i < node->seen.output_count; i++) {
         if (node->seen.outputs[i].common) {
-            pass_common(instance, node->op->output_names[i], node->seen.outputs[i], node->outputs[i], true);
+            pass_common(instance, node->op->output_names[i], node->seen.outputs[i],
+                        node->outputs[i], true);
             continue;
         }
         const struct spread spread =

@@ -63,9 +63,11 @@ struct array move_tile(struct emitter *emitter, const struct read *read, struct 
     return exchange(emitter, dtype, source, from, spread, origin_of(emitter, read));
 }
 
-static struct array take_tile(struct emitter *emitter, const struct read *read, struct spread spread)
+static struct array take_tile(struct emitter *emitter, const struct read *read,
+                              struct spread spread)
 {
-    const struct spread from = port_spread(producer_port(read->value), *result_layout(emitter, read->value));
+    const struct spread from =
+        port_spread(producer_port(read->value), *result_layout(emitter, read->value));
     const struct array source =
         read->operand_count
             ? compute_read(emitter, read->operands[0], from)
@@ -151,11 +153,13 @@ static struct array combine_operands(struct emitter *emitter, const struct read 
 }
 
 /* A load that is guarded to the front of the row, as under padding, is one of a shorter row. */
-static struct array take_memory(struct emitter *emitter, const struct read *read, struct spread spread)
+static struct array take_memory(struct emitter *emitter, const struct read *read,
+                                struct spread spread)
 {
     struct spread front = spread;
     for (const struct guard *guard = read->guard; guard; guard = guard->outer)
-        if (index_is_variable(guard->value, VARIABLE_POSITION) && 4 * guard->bound <= 3 * front.length)
+        if (index_is_variable(guard->value, VARIABLE_POSITION) &&
+            4 * guard->bound <= 3 * front.length)
             front.length = guard->bound;
     const struct array array = load_array(emitter, read, front);
     if (array.uniform || front.length == spread.length)
@@ -165,7 +169,10 @@ static struct array take_memory(struct emitter *emitter, const struct read *read
 
 struct array compute_read(struct emitter *emitter, const struct read *read, struct spread spread)
 {
-    const struct key key = {KNOWN_ARRAY, read, {spread.length, spread.layout.run, spread.layout.every_lane, spread.layout.segment}};
+    const struct key key = {
+        KNOWN_ARRAY,
+        read,
+        {spread.length, spread.layout.run, spread.layout.every_lane, spread.layout.segment}};
     const struct array *known = recall(emitter, key);
     if (known)
         return *known;

@@ -48,14 +48,16 @@ static void notes_as_text(const struct step *step, struct text *text)
     if (step->launch && step->launch->steps > 0)
         text_add(text, "  launched in each of %.0f steps\n", step->launch->steps);
     for (int i = 0; i < step->cuts.count; i++)
-        text_add(text, "  cut at %s: %s\n", json_quote(text->arena, step->cuts.items[i].value->name),
+        text_add(text, "  cut at %s: %s\n",
+                 json_quote(text->arena, step->cuts.items[i].value->name),
                  step->cuts.items[i].reason);
 }
 
 static void step_as_text(const struct step *step, int number, struct text *text)
 {
     if (step->launch && step->launch->group->whole) {
-        text_add(text, "%s%s %d: ", step->bytes ? "\n" : "", step->early ? "prepare" : "launch", number);
+        text_add(text, "%s%s %d: ", step->bytes ? "\n" : "", step->early ? "prepare" : "launch",
+                 number);
         whole_step_as_text(step, text);
         notes_as_text(step, text);
         return;
@@ -70,7 +72,8 @@ static void step_as_text(const struct step *step, int number, struct text *text)
     if (step->launch) {
         const struct tiling *tiling = &step->launch->group->tiling;
         text_add(text,
-                 "  kernel %d: %" PRId64 " groups of %d threads, %d to a row%s; %s of shared memory\n",
+                 "  kernel %d: %" PRId64
+                 " groups of %d threads, %d to a row%s; %s of shared memory\n",
                  step->launch->kernel, step->launch->groups, step->kernel->threads, tiling->lanes,
                  tiling->across ? " (strided)" : "",
                  bytes_text(text->arena, step->kernel->shared_bytes));
@@ -135,7 +138,8 @@ void explain_as_json(const struct explanation *explanation, struct text *text)
     json_write_string(text, explanation->device);
     text_add(text, ",\n  \"bytes_moved\": %" PRId64, explanation->least_bytes);
     if (explanation->schedule)
-        text_add(text, ",\n  \"workspace_bytes\": %" PRId64, explanation->schedule->workspace_bytes);
+        text_add(text, ",\n  \"workspace_bytes\": %" PRId64,
+                 explanation->schedule->workspace_bytes);
     for (int early = 1; early >= 0; early--) {
         const char *separator = "";
         text_add(text, ",\n  \"%s\": [", early ? "prepare" : "launches");

@@ -44,7 +44,8 @@ const char *group_name(struct arena *arena, const struct group *group)
     return name.length ? text_string(&name) : "copy";
 }
 
-static void list_cuts(struct arena *arena, const struct scheduler *scheduler, const struct task *task, struct step *step)
+static void list_cuts(struct arena *arena, const struct scheduler *scheduler,
+                      const struct task *task, struct step *step)
 {
     for (int i = 0; i < task->loads.count; i++) {
         const struct value *value = task->loads.items[i]->value;
@@ -70,7 +71,8 @@ static void add_launch(struct arena *arena, struct explanation *explanation,
     const struct step *last =
         explanation->steps.count ? &explanation->steps.items[explanation->steps.count - 1] : NULL;
     const bool first = !last || last->launch->group != group || last->early != early;
-    struct step step = {launch->name, early, .bytes = first ? group_bytes(group) : 0, .launch = launch};
+    struct step step = {launch->name, early, .bytes = first ? group_bytes(group) : 0,
+                        .launch = launch};
     if (launch->kind == LAUNCH_KERNEL)
         step.kernel = &explanation->schedule->kernels.items[launch->kernel];
     explanation->launch_count += !early;
@@ -96,7 +98,8 @@ static void add_node(struct arena *arena, struct explanation *explanation, const
 static void explain_as_source(const struct schedule *schedule, struct text *text)
 {
     for (int i = 0; schedule && i < schedule->kernels.count; i++)
-        text_add(text, "%s/* Kernel %d */\n%s", i ? "\n" : "", i, schedule->kernels.items[i].source);
+        text_add(text, "%s/* Kernel %d */\n%s", i ? "\n" : "", i,
+                 schedule->kernels.items[i].source);
 }
 
 void schedule_explain(const struct typed_graph *graph, const struct schedule *schedule,

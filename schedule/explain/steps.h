@@ -20,7 +20,7 @@ struct explanation {
     const struct schedule *schedule;
     const char *device;
     LIST(struct step) steps;
-    int launch_count; /* Those of a run. */
+    int launch_count;   /* Those of a run. */
     double repetitions; /* The further launches that loops make of those. */
     int64_t least_bytes;
 };

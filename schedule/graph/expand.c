@@ -10,7 +10,8 @@ gpuops_status current_scope(gpuops_node *seen, const char *service, struct scope
     const struct node *node = (const struct node *)seen;
     *scope = node->graph->inference->scope;
     const bool lowering = node->outputs;
-    if (!*scope || (*scope)->node != node || (strcmp(service, "expand") != 0 && lowering == (strcmp(service, "define_whole") != 0)))
+    if (!*scope || (*scope)->node != node ||
+        (strcmp(service, "expand") != 0 && lowering == (strcmp(service, "define_whole") != 0)))
         return REFUSE_AT(node_site(node), "%s called `%s` at the wrong time", seen->op, service);
     if ((*scope)->defined || ((*scope)->expanded && strcmp(service, "expand") != 0))
         return REFUSE_AT(node_site(node), "%s called `%s` after saying what the node is", seen->op,

@@ -18,7 +18,8 @@ static bool is_constant(const struct typed_graph *graph, const struct value *val
     return constant;
 }
 
-/* If the value is a stage's result with its last two axes swapped and then joined, their extents. */
+/* If the value is a stage's result with its last two axes swapped and then joined, their extents.
+ */
 static bool joins_swapped_axes(const struct value *value, gpuops_shape *matrix)
 {
     const struct node *join = value->producer;

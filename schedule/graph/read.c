@@ -65,9 +65,11 @@ static gpuops_status add_matrix(struct site site, struct graph *graph,
 
 static gpuops_status read_input(struct site site, struct graph *graph, const struct json *json)
 {
-    static const struct field fields[] = {
-        {"dtype", A_STRING}, {"shape", A_LIST}, {"constant", A_BOOLEAN | A_STRING},
-        {"format", A_STRING}, {0}};
+    static const struct field fields[] = {{"dtype", A_STRING},
+                                          {"shape", A_LIST},
+                                          {"constant", A_BOOLEAN | A_STRING},
+                                          {"format", A_STRING},
+                                          {0}};
     struct declared_input input = {.json_shape = json_member(json, "shape"),
                                    .constant = member_is_true(json, "constant")};
     TRY(read_name(site, &(struct json){.type = JSON_STRING, .text = json->key},

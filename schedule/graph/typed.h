@@ -45,7 +45,7 @@ struct node {
     gpuops_node seen; /* What the op sees. First, so that services can cast back. */
     int id;           /* Its place in `nodes`. */
     enum node_kind kind;
-    bool whole; /* A row node that lists its own launches. */
+    bool whole;              /* A row node that lists its own launches. */
     const struct loop *loop; /* If it is a `repeat`, which is whole. */
     const struct op *op;
     struct typed_graph *graph;

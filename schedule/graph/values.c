@@ -5,8 +5,7 @@ static const char *const helper_inputs[] = {"x"};
 static const char *const helper_outputs[] = {"y"};
 static const gpuops_op no_code = {.size = sizeof no_code, .input_count = 1, .output_count = 1};
 static const struct op cast_op = {"cast", &no_code, NULL, helper_inputs, helper_outputs, NULL};
-static const struct op view_op = {"view",   &no_code,       NULL,
-                                       helper_inputs, helper_outputs, NULL};
+static const struct op view_op = {"view", &no_code, NULL, helper_inputs, helper_outputs, NULL};
 
 bool can_be_weak(gpuops_dtype dtype)
 {
@@ -23,9 +22,11 @@ struct value *add_value(struct typed_graph *graph, struct value value)
 
 static gpuops_port port_of(const struct value *value)
 {
-    return (gpuops_port){
-        .bound = true, .weak = value->weak, .dtype = value->dtype, .shape = value->shape,
-        .given = !value->producer};
+    return (gpuops_port){.bound = true,
+                         .weak = value->weak,
+                         .dtype = value->dtype,
+                         .shape = value->shape,
+                         .given = !value->producer};
 }
 
 void set_inputs(struct node *node, struct value **inputs, int count)
@@ -110,8 +111,11 @@ gpuops_status view_value(const struct node *reader, const gpuops_shape *shape,
     result.shape = *shape;
     struct node *node = new_helper(reader, &view_op, *value, &result);
     node->kind = NODE_VIEW;
-    node->view = (gpuops_view){.size = sizeof node->view, .reshape = !source, .split_axis = -1,
-                               .source_count = source != NULL, .sources = source};
+    node->view = (gpuops_view){.size = sizeof node->view,
+                               .reshape = !source,
+                               .split_axis = -1,
+                               .source_count = source != NULL,
+                               .sources = source};
     TRY(finish_view(
         &(struct scope){.graph = node->graph, .node = node, .input_names = helper_inputs}));
     *value = share_node(node)[0];

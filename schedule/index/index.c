@@ -1,6 +1,15 @@
 /* What is done with indices once they are built: flattening, substitution, evaluation, guards. */
 #include "schedule/index/index.h"
 
+const struct index *index_weigh(struct algebra *algebra, const struct index *const *axes,
+                                const int64_t *weights, int count)
+{
+    const struct index *sum = index_constant(algebra, 0);
+    for (int axis = 0; axis < count; axis++)
+        sum = index_add(algebra, sum, axes[axis], weights[axis]);
+    return sum;
+}
+
 const struct index *index_flatten(struct algebra *algebra, const struct index *const *axes,
                                   const int64_t *extents, int count)
 {
@@ -119,9 +128,9 @@ const struct guard *guard_range(struct algebra *algebra, const struct guard *out
     if (!guard) {
         const bool never = bound <= 0 || value->high < 0 || value->low >= bound;
         guard = NEW(algebra->arena, struct guard);
-        *guard = (struct guard){outer, value, bound,
-                                value->variables | (outer ? outer->variables : 0),
-                                never || (outer && outer->never)};
+        *guard =
+            (struct guard){outer, value, bound, value->variables | (outer ? outer->variables : 0),
+                           never || (outer && outer->never)};
         table_put(algebra->arena, &algebra->guards, key, sizeof key, guard);
     }
     return guard;

@@ -85,6 +85,9 @@ const struct index *index_clamp(struct algebra *algebra, const struct index *x, 
 int64_t index_factor(struct algebra *algebra, const struct index *x, int64_t multiple,
                      const struct index **high, const struct index **low);
 
+/* The sum of each axis times its weight: an address, if those are strides. */
+const struct index *index_weigh(struct algebra *algebra, const struct index *const *axes,
+                                const int64_t *weights, int count);
 /* Between indices along `count` axes and their place in row-major order. */
 const struct index *index_flatten(struct algebra *algebra, const struct index *const *axes,
                                   const int64_t *extents, int count);

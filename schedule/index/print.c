@@ -5,9 +5,12 @@
 #include <stdlib.h>
 
 static const char *const variable_names[VARIABLE_AXIS] = {
-    [VARIABLE_ROW] = "tile.row",   [VARIABLE_TEAM] = "tile.team",
-    [VARIABLE_THREAD] = "tile.thread", [VARIABLE_LANE] = "tile.lane",
-    [VARIABLE_TEAM_ROW] = "tile.team_row", [VARIABLE_STRIPE] = "stripe",
+    [VARIABLE_ROW] = "tile.row",
+    [VARIABLE_TEAM] = "tile.team",
+    [VARIABLE_THREAD] = "tile.thread",
+    [VARIABLE_LANE] = "tile.lane",
+    [VARIABLE_TEAM_ROW] = "tile.team_row",
+    [VARIABLE_STRIPE] = "stripe",
     [VARIABLE_PART] = "part",
 };
 

@@ -134,7 +134,8 @@ const struct index *index_offset(struct algebra *algebra, const struct index *x,
     return merge(algebra, x, index_constant(algebra, constant), 1);
 }
 
-/* x = divisor * high + low, with the terms that it divides in `high` and 0 <= least low < divisor. */
+/* x = divisor * high + low, with the terms that it divides in `high` and 0 <= least low < divisor.
+ */
 static void split(struct algebra *algebra, const struct index *x, int64_t divisor,
                   const struct index **high, const struct index **low)
 {
