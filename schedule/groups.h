@@ -106,6 +106,7 @@ struct group {
     LIST(struct task *) tasks; /* Each after those that it reads. Empty once merged away. */
     bool early;
     bool has_stage;
+    bool may_spill; /* It is too late to cut it, and no tiling fits the registers. */
     int64_t row_count;
     LIST(struct task *) dependents; /* Tasks of other groups that load what this one stores. */
     struct tiling tiling;

@@ -23,6 +23,10 @@ static gpuops_status tile_groups(struct scheduler *scheduler)
             objection = tile_rows(scheduler, group);
         else
             tile_elements(scheduler, group);
+        /* A stage's own store joins unasked, and may have changed the tilings that suit. */
+        group->may_spill = objection;
+        if (objection)
+            objection = tile_rows(scheduler, group);
         if (objection)
             return REFUSE(scheduler->error, scheduler->graph->name,
                           "a kernel does not fit this device: %s", objection);

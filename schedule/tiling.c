@@ -176,7 +176,8 @@ static const char *try_lanes(struct scheduler *scheduler, const struct group *gr
     const struct tiling *tiling = &candidate->tiling;
     const int64_t room =
         least(THREAD_REGISTERS, MULTIPROCESSOR_REGISTERS / (tiling->lanes * tiling->rows));
-    if ((stages > 1 || strided.shared_rows > 1) && candidate->registers > room + room / 8)
+    if ((stages > 1 || strided.shared_rows > 1) && !group->may_spill &&
+        candidate->registers > room + room / 8)
         return "registers would run out";
     if (candidate->registers > room)
         candidate->cost += 4.0 * candidate->registers / (double)room - 3.5;
