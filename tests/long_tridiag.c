@@ -43,7 +43,8 @@ static void every_method_solves_long_systems(void **state)
 static void solves_systems_of_more_than_2_to_the_24_rows(void **state)
 {
     (void)state;
-    assert_solves_every_family(&(struct batch){GPUOPS_F32, (1 << 24) + 3, .count = LAPLACIAN + 1}, 4);
+    assert_solves_every_family(&(struct batch){GPUOPS_F32, (1 << 24) + 3, .count = LAPLACIAN + 1},
+                               4);
 }
 
 static void solves_a_batch_of_70000(void **state)

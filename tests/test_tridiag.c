@@ -5,7 +5,8 @@
 
 #define PORTS "'lower': 'lower', 'diag': 'diag', 'upper': 'upper', 'rhs': 'rhs'"
 #define INPUTS "'gpuops': 1, 'inputs': {'lower': {}, 'diag': {}, 'upper': {}, 'rhs': {}}"
-#define SOLVE "{" INPUTS ", 'nodes': [{'op': 'tridiag', 'in': {" PORTS "}, 'out': 'x'}], 'outputs': ['x']}"
+#define SOLVE \
+    "{" INPUTS ", 'nodes': [{'op': 'tridiag', 'in': {" PORTS "}, 'out': 'x'}], 'outputs': ['x']}"
 /* Chunks of 16 rows and of 8 links, so that some hundreds of rows take every kind of pass. */
 #define SMALL_CHUNKS "tridiag_longest=64,tridiag_lanes=4,tridiag_held=4,tridiag_links=8"
 
@@ -23,7 +24,7 @@ static void solves_small_known_systems(void **state)
          literal_array("upper", GPUOPS_F32, shape, VALUES(1, 1, 0, 1, 0, 0, 1, 1, NAN, t, t, 0)),
          literal_array("rhs", GPUOPS_F32, shape,
                        VALUES(2, 4, 5, 1, 2, 7, 4, 8, 8, 4 * t, 8 * t, 8 * t))}};
-    FOR_EACH_DEVICE(device) {
+    FOR_EACH_DEVICE (device) {
         const struct outcome outcome = run_trial(device, &trial);
         assert_values(&outcome.outputs[0], VALUES(1, 2, 3, 1, 1, 7, 1, 2, 3, 1, 2, 3), 2);
     }
@@ -47,7 +48,8 @@ static void each_method_solves_every_family(void **state)
     (void)state;
     assert_solves_every_family(&(struct batch){GPUOPS_F32, 4001, "pcr"}, 4);
     assert_solves_every_family(&(struct batch){GPUOPS_F64, 333, "wang_mou", .periodic = true}, 4);
-    assert_solves_every_family(&(struct batch){GPUOPS_C64, 97, "ladner_fischer", .strided = true}, 4);
+    assert_solves_every_family(&(struct batch){GPUOPS_C64, 97, "ladner_fischer", .strided = true},
+                               4);
 }
 
 /* ---- Failures, among systems that are left alone. ---- */
@@ -85,7 +87,7 @@ static struct trial spoilt_systems(const struct batch *batch)
 static void assert_failures_are_kept_apart(const struct batch *batch)
 {
     const struct trial sound = make_systems(batch), spoilt = spoilt_systems(batch);
-    FOR_EACH_DEVICE(device) {
+    FOR_EACH_DEVICE (device) {
         const struct outcome before = run_trial(device, &sound), after = run_trial(device, &spoilt);
         for (int64_t system = 0; system <= UNIFORM; system++) {
             const bool is_spoilt = system >= NEUMANN && system < SPOILT;
@@ -94,7 +96,8 @@ static void assert_failures_are_kept_apart(const struct batch *batch)
             for (int64_t i = 0; i < batch->length; i++) {
                 const int64_t place = place_of(batch, system, i);
                 const double complex x = array_get(&after.outputs[0], place);
-                assert_true(is_spoilt ? isnan(creal(x)) : x == array_get(&before.outputs[0], place));
+                assert_true(is_spoilt ? isnan(creal(x))
+                                      : x == array_get(&before.outputs[0], place));
             }
         }
         assert_int_equal(array_get(&after.outputs[1], ZERO_COLUMN), BAD_ROW + 1);
@@ -148,7 +151,7 @@ static void a_singular_system_fails_the_run_without_info(void **state)
     (void)state;
     const struct batch batch = {GPUOPS_F32, 20, .unowned = true, .count = UNIFORM};
     struct trial trial = spoilt_systems(&batch);
-    FOR_EACH_DEVICE(device) {
+    FOR_EACH_DEVICE (device) {
         const struct outcome outcome = try_trial(device, &trial);
         assert_int_equal(outcome.status, GPUOPS_NUMBERS_FAILED);
         assert_contains(outcome.message, "(tridiag): system 1 of 8 is singular");
@@ -156,7 +159,7 @@ static void a_singular_system_fails_the_run_without_info(void **state)
     }
     for (int64_t i = 0; i < batch.length; i++)
         set_row(&batch, &trial, NEUMANN, i, spoilt_row(ZERO_COLUMN, i, batch.length));
-    FOR_EACH_DEVICE(device)
+    FOR_EACH_DEVICE (device)
         assert_contains(try_trial(device, &trial).message, "system 1 of 8 is singular at row 17;");
 }
 
@@ -185,15 +188,21 @@ static void fuses_between_real_transforms(void **state)
 static void shared_coefficients_are_never_written_out(void **state)
 {
     (void)state;
-    struct trial trial = {SOLVE,
-                          {weak_real("lower", -1),
-                           {"diag", GPUOPS_F32, SHAPE(1024)},
-                           weak_real("upper", -1),
-                           {"rhs", GPUOPS_F32, SHAPE(4096, 1024)}}};
+    struct trial trial = {
+        "{'gpuops': 1, 'inputs': {'r': {}, 'profile': {}, 'u': {}}, 'nodes': ["
+        "{'op': 'map', 'expr': 'profile + 2 * r + u * u', 'out': 'middle'},"
+        "{'op': 'tridiag', 'in': {'lower': 'r', 'diag': 'middle', 'upper': 'profile', 'rhs': 'u'},"
+        " 'out': 'next'}], 'outputs': ['next']}",
+        {weak_real("r", 1),
+         {"profile", GPUOPS_F32, SHAPE(1024)},
+         {"u", GPUOPS_F32, SHAPE(4096, 1024)}}};
     assert_int_equal(count_launches(&trial), 1);
-    trial.inputs[1] = weak_real("diag", 3);
-    trial.inputs[3].shape = SHAPE((1 << 24) + 1);
+    assert_contains(explain_trial(&trial, GPUOPS_EXPLAIN_TEXT), "launch 1: moves 32 MiB");
+    trial.inputs[1] = weak_real("profile", 3);
+    trial.inputs[2].shape = SHAPE((1 << 24) + 1);
     assert_int_equal(count_launches(&trial), 5);
+    assert_contains(explain_trial(&trial, GPUOPS_EXPLAIN_TEXT), "launch 1: moves 64.");
+    assert_contains(explain_trial(&trial, GPUOPS_EXPLAIN_TEXT), "launch 5: moves 128.");
 }
 
 static void refuses_what_is_no_system(void **state)
@@ -212,7 +221,7 @@ static void an_empty_batch_succeeds(void **state)
     const struct trial trial = {SOLVE,
                                 {weak_real("lower", 1), weak_real("diag", 4), weak_real("upper", 1),
                                  zero_array("rhs", GPUOPS_I32, SHAPE(0, 9))}};
-    FOR_EACH_DEVICE(device) {
+    FOR_EACH_DEVICE (device) {
         const struct outcome outcome = run_trial(device, &trial);
         assert_int_equal(array_elements(&outcome.outputs[0]), 0);
     }

@@ -1,4 +1,5 @@
-/* The internal ops of long systems. Their rows are chunks, which lie along the axis before `axis`. */
+/* The internal ops of long systems. Their rows are chunks, which lie along the axis before `axis`.
+ */
 #include "ops/tridiag/tridiag.h"
 
 static struct systems *describe_chunks(gpuops_node *node)

@@ -1,5 +1,5 @@
-/* What the host does with arrays of REAL beside LAPACK. Include it once for each type, with REAL and
- * TYPED(name) defined; it undefines both. */
+/* What the host does with arrays of REAL beside LAPACK. Include it once for each type, with REAL
+ * and TYPED(name) defined; it undefines both. */
 #ifndef GPUOPS_OPS_TRIDIAG_HOST_REALS_H
 #define GPUOPS_OPS_TRIDIAG_HOST_REALS_H
 

@@ -1,13 +1,11 @@
-/* Systems too long for one tile are cut into chunks. Where a cluster can hold them all it solves them
- * in one pass. Otherwise a first pass condenses each chunk to a link, the links are solved (by chunks
- * again, if they are many), and a second pass solves each chunk between its ends. */
+/* Systems too long for one tile are cut into chunks. Where a cluster can hold them all it solves
+ * them in one pass. Otherwise a first pass condenses each chunk to a link, the links are solved (by
+ * chunks again, if they are many), and a second pass solves each chunk between its ends. */
 #include "ops/tridiag/tridiag.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
-enum { NAME_BYTES = 32, LANE_BYTES = 64, SECTOR_BYTES = 32 };
-enum { CLUSTER_GROUPS = 8, FIRST_WITH_CLUSTERS = 90 };
+enum { LANE_BYTES = 64, SECTOR_BYTES = 32, MOST_THREADS = 512 };
 
 struct partition {
     gpuops_node *node;
@@ -16,6 +14,7 @@ struct partition {
     int32_t axis;
     int64_t lanes, held;  /* Of a chunk of rows. */
     int64_t cluster_rows; /* Systems side by side in a cluster; 0 for two passes. */
+    int64_t most_groups;  /* In a cluster. */
     int64_t most_links;   /* In a chunk of links. */
 };
 
@@ -73,8 +72,7 @@ static gpuops_status solve_links(const struct partition *partition, int64_t coun
 {
     gpuops_node *node = partition->node;
     const int64_t most = count < partition->most_links ? count : partition->most_links;
-    char links[NAME_BYTES];
-    snprintf(links, sizeof links, "links%" PRId64, count);
+    const char *links = node->services->format(node, "links%" PRId64, count);
     GPUOPS_TRY(cut(partition, "link", links, count * LINK_VALUES, most * LINK_VALUES));
     if (count > most) {
         GPUOPS_TRY(node->services->expand(
@@ -102,8 +100,7 @@ static gpuops_status add_pass(const struct partition *partition, const char *end
         "'out': {%s}, 'inherit': true, 'axis': %d, 'length': %" PRId64 ", 'lanes': %" PRId64
         ", 'cluster_rows': %" PRId64 ", 'reports': %s}",
         ends, outputs, partition->axis + 1, partition->systems->length, partition->lanes,
-        partition->cluster_rows,
-        node->outputs[INFO].bound ? "false" : "true");
+        partition->cluster_rows, node->outputs[INFO].bound ? "false" : "true");
 }
 
 static gpuops_status write_output(gpuops_node *node, const char *from, const char *to, int port)
@@ -149,13 +146,22 @@ static int64_t tuned_power(const gpuops_node *node, const char *name, int64_t us
     return power;
 }
 
+/* Only the large cards of two generations, undivided, are sure to have room for 16 groups. */
+static int64_t largest_cluster(const gpuops_target *target)
+{
+    if (target->architecture < 90)
+        return 1;
+    return target->architecture <= 100 && target->multiprocessors > 100 ? 16 : 8;
+}
+
 /* Takes a cluster if one holds a system with `rows` of them side by side in groups of `threads`. */
 static bool try_cluster(struct partition *partition, int64_t threads, int64_t rows)
 {
     const struct systems *systems = partition->systems;
     const int64_t lanes = threads / rows;
     const int64_t chunks = divide_up(systems->length, lanes * partition->held);
-    if (systems->inner % rows != 0 || chunks < 2 || chunks > CLUSTER_GROUPS || chunks > lanes)
+    if (systems->inner % rows != 0 || chunks < 2 || chunks > partition->most_groups ||
+        chunks > lanes)
         return false;
     partition->lanes = lanes;
     partition->cluster_rows = rows;
@@ -169,8 +175,9 @@ static bool plan_cluster(struct partition *partition)
     const int bytes = partition->systems->type->bytes;
     const bool strided = partition->systems->inner > 1;
     const int64_t widest = tuned_power(node, "tridiag_rows", 2 * SECTOR_BYTES / bytes, 2, 32);
-    for (int64_t threads = tuned_power(node, "tridiag_threads", strided ? 256 : 128, 64, 512);
-         threads <= 512; threads *= 2)
+    for (int64_t threads =
+             tuned_power(node, "tridiag_threads", strided ? 256 : 128, 64, MOST_THREADS);
+         threads <= MOST_THREADS; threads *= 2)
         if (strided ? try_cluster(partition, threads, widest) ||
                           try_cluster(partition, threads, widest / 2)
                     : try_cluster(partition, threads, 1))
@@ -183,7 +190,8 @@ gpuops_status tridiag_lower(gpuops_node *node, const gpuops_target *target)
     const struct systems *systems = node->state;
     const int bytes = systems->type->bytes;
     const bool strided = systems->inner * bytes >= SECTOR_BYTES;
-    const int64_t most_lanes = target->max_threads < 512 ? target->max_threads : 512;
+    const int64_t most_lanes =
+        target->max_threads < MOST_THREADS ? target->max_threads : MOST_THREADS;
     struct partition partition = {
         .node = node,
         .systems = systems,
@@ -191,13 +199,12 @@ gpuops_status tridiag_lower(gpuops_node *node, const gpuops_target *target)
         .axis = systems->axis,
         .lanes = tuned_power(node, "tridiag_lanes", strided ? 8 : 128, 1, most_lanes),
         .held = tuned_power(node, "tridiag_held", LANE_BYTES / bytes, 4, 16),
+        .most_groups = tuned_power(node, "tridiag_cluster", 16, 1, largest_cluster(target)),
         .most_links = tuned_power(node, "tridiag_links", strided ? 32 : 128, 2, most_lanes / 2),
     };
     /* One row more, for the spectrum of a real transform. */
     const int64_t longest = most_lanes * LANE_BYTES / (strided ? SECTOR_BYTES : bytes) + 1;
-    const bool clustered = target->architecture >= FIRST_WITH_CLUSTERS &&
-                           node->services->tuning(node, "tridiag_cluster", true) &&
-                           plan_cluster(&partition);
+    const bool clustered = plan_cluster(&partition);
     /* A cluster is the quicker well before a group is full, but fuses with no other row op. */
     const bool prefers_cluster = clustered && node->alone;
     if (systems->length <=

@@ -1,6 +1,8 @@
 /* Solves a system that fits one tile. Blocked layout in and out. */
 #include "tridiag_rows.cl"
 
+#include "tridiag_failure.cl"
+
 STAGE void NAME(tridiag)(const VALUE lower[], const VALUE diag[], const VALUE upper[],
                          const VALUE rhs[], VALUE x[], i64 info[], GLOBAL u64 *status,
                          struct tile tile)

@@ -42,7 +42,8 @@ gpuops_status tridiag_lower(gpuops_node *node, const gpuops_target *target);
 /* The tiling of the coefficients, for `tridiag` and `tridiag_chunks`. */
 bool tridiag_tile_rows(const gpuops_node *node, gpuops_stage *stage);
 void tridiag_configure_rows(gpuops_node *node, gpuops_stage *stage, bool open, bool reports);
-/* What every stage needs: scratch for the nodes of its trees, and macros for `held` rows or links in a lane. */
+/* What every stage needs: scratch for the nodes of its trees, and macros for `held` rows or links
+ * in a lane. */
 void tridiag_ask_for_scratch(const gpuops_node *node, gpuops_stage *stage, int nodes);
 void tridiag_configure_numbers(gpuops_node *node, gpuops_stage *stage, int held);
 

@@ -14,43 +14,43 @@
 #define STARTS_WITH_ZERO_SUM 32U /* Only then is SUM_NOT_ZERO worth a vote. */
 
 /* lower x[i - 1] + diag x[i] + upper x[i + 1] = rhs */
-#define ROW struct NAME(row)
-ROW {
+#define ROW NAME(row)
+typedef struct {
     VALUE lower, diag, upper, rhs;
-};
+} ROW;
 
 /* x + p before + q after = y, for an unknown x and two others that lie either side of it. */
-#define RELATION struct NAME(relation)
-RELATION {
+#define RELATION NAME(relation)
+typedef struct {
     VALUE p, q, y;
-};
+} RELATION;
 
 /* A dominant block, eliminated but for its last row. `first` relates to before and last; in `last`,
  * `lower` is the coefficient of before. */
-#define SEGMENT struct NAME(segment)
-SEGMENT {
+#define SEGMENT NAME(segment)
+typedef struct {
     RELATION first;
     ROW last;
-};
+} SEGMENT;
 
 /* before, first, last and after have the first four entries as coefficients; the fifth is the
  * right-hand side. Any block, with its other unknowns eliminated, leaves two such equations. */
-#define LINK struct NAME(link)
-LINK {
+#define LINK NAME(link)
+typedef struct {
     VALUE equations[2][5];
-};
+} LINK;
 
 /* The unknowns either side of the boundary between two blocks. */
-#define JOINT struct NAME(joint)
-JOINT {
+#define JOINT NAME(joint)
+typedef struct {
     VALUE left, right;
-};
+} JOINT;
 
 /* A block's four unknowns. */
-#define ENDS struct NAME(ends)
-ENDS {
+#define ENDS NAME(ends)
+typedef struct {
     JOINT start, end;
-};
+} ENDS;
 
 STAGE VALUE NAME(evaluate)(RELATION relation, VALUE before, VALUE after)
 {

@@ -1,8 +1,9 @@
-/* One chunk of a system of `length` rows. In a cluster it gives the unknowns. Otherwise a first pass
- * gives the chunk's link, and a second, given its `ends`, repeats that elimination and goes on to
- * the unknowns. Blocked layout in and out. */
+/* One chunk of a system of `length` rows. In a cluster it gives the unknowns. Otherwise a first
+ * pass gives the chunk's link, and a second, given its `ends`, repeats that elimination and goes on
+ * to the unknowns. Blocked layout in and out. */
 #include "tridiag_rows.cl"
 
+#include "tridiag_failure.cl"
 #include "tridiag_records.cl"
 #if CLUSTER_CHUNKS
 #include "tridiag_cluster.cl"
@@ -30,8 +31,8 @@ STAGE void NAME(tridiag_chunks)(const VALUE lower[], const VALUE diag[], const V
     const int rows = IS_FULL ? RHS_LENGTH : (int)LEAST(length - first_row, RHS_LENGTH);
     WORK work;
     ROW held[HELD];
-    NAME(take_rows)(&work, held, lower, diag, upper, rhs, rows, IS_PERIODIC || chunk > 0,
-                    IS_PERIODIC || chunk < chunks - 1, tile);
+    const bool follows = IS_PERIODIC || chunk > 0, precedes = IS_PERIODIC || chunk < chunks - 1;
+    NAME(take_rows)(&work, held, lower, diag, upper, rhs, rows, follows, precedes, tile);
     u32 traits = !HAS_ENDS        ? NAME(chunk_traits)(&work, tile)
                  : tile.lane == 0 ? TRAITS_OF(ends, ENDS_VALUES)
                                   : 0;

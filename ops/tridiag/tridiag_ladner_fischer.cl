@@ -3,10 +3,10 @@
 #define MEMO RELATION
 
 /* x = y - q next */
-#define AFFINE struct NAME(affine)
-AFFINE {
+#define AFFINE NAME(affine)
+typedef struct {
     VALUE q, y;
-};
+} AFFINE;
 
 #define AFFINE_LANES(f) NAME(affine_##f)
 #define ITEM AFFINE
@@ -16,7 +16,8 @@ AFFINE {
 STAGE SPAN NAME(sweep)(RELATION own, MEMO *memo, int last_lane, struct tile tile)
 {
     SPAN prefix = {own, own};
-    UNROLL for (int width = 1; width < LANES; width *= 2) {
+    UNROLL for (int width = 1; width < LANES; width *= 2)
+    {
         const int middle = MIDDLE_LANE(width, tile);
         const SPAN earlier = FROM_BLOCK(SPAN_LANES, prefix, middle - 1, width, tile);
         RELATION u, v;
@@ -33,7 +34,8 @@ STAGE SPAN NAME(sweep)(RELATION own, MEMO *memo, int last_lane, struct tile tile
 STAGE VALUE NAME(finish)(MEMO memo, VALUE before, VALUE after, int last_lane, struct tile tile)
 {
     AFFINE suffix = {memo.q, MINUS_PRODUCT(memo.y, memo.p, before)};
-    UNROLL for (int width = 1; width < LANES; width *= 2) {
+    UNROLL for (int width = 1; width < LANES; width *= 2)
+    {
         const int middle = MIDDLE_LANE(width, tile);
         const AFFINE later = FROM_BLOCK(AFFINE_LANES, suffix, middle, width, tile);
         if (tile.lane < middle && middle <= last_lane) {

@@ -5,11 +5,11 @@
 
 /* The pivot row of x[i]: the relation to before and x[i + 1], and after pivoting two more terms on
  * its left, in first and x[i + 2]. */
-#define FACTOR struct NAME(factor)
-FACTOR {
+#define FACTOR NAME(factor)
+typedef struct {
     RELATION relation;
     VALUE first, beyond;
-};
+} FACTOR;
 
 /* ---- Without pivoting. ---- */
 
@@ -19,12 +19,14 @@ STAGE SEGMENT NAME(eliminate_plainly)(const ROW rows[HELD], int first_row, bool 
 {
     SEGMENT segment = {NAME(same_as_after)(), rows[0]};
     UNROLL for (int i = 1; i < HELD; i++)
+    {
         if (HOLDS(i, partial)) {
             const RELATION previous = NAME(normalise)(segment.last, first_row + i - 1, zero_row);
             segment.first = i == 1 ? previous : NAME(reach_right)(segment.first, previous);
             segment.last = NAME(absorb)(rows[i], previous);
             factors[i - 1].relation = previous;
         }
+    }
     return segment;
 }
 
@@ -32,7 +34,8 @@ STAGE void NAME(substitute_plainly)(const FACTOR factors[HELD], bool partial, EN
                                     VALUE x[HELD])
 {
     VALUE next = ends.end.left;
-    UNROLL for (int i = HELD - 1; i > 0; i--) {
+    UNROLL for (int i = HELD - 1; i > 0; i--)
+    {
         x[i] = next;
         if (HOLDS(i, partial))
             next = NAME(evaluate)(factors[i - 1].relation, ends.start.left, next);
@@ -63,11 +66,14 @@ STAGE FACTOR NAME(append_row)(LINK *link, ROW row, int unknown, int *zero_row)
     NAME(place)(step[1], link->equations[0], 3, 4, 0, 1);
     NAME(place)(step[2], added, 0, 1, 2, 5);
     NAME(pivot_on)(step, 3, 0, unknown, zero_row);
-    UNROLL for (int i = 0; i < 2; i++) {
+    UNROLL for (int i = 0; i < 2; i++)
+    {
         const VALUE *left = step[1 + i];
         const VALUE equation[5] = {left[3], left[4], left[1], left[2], left[STEP_RHS]};
         UNROLL for (int j = 0; j < 5; j++)
+        {
             link->equations[i][j] = equation[j];
+        }
     }
     const FACTOR factor = {{step[0][3], step[0][1], step[0][STEP_RHS]}, step[0][4], step[0][2]};
     return factor;
@@ -84,13 +90,17 @@ STAGE LINK NAME(eliminate_with_pivots)(const ROW rows[HELD], int first_row, bool
         link.equations[0][3] = link.equations[0][2];
         link.equations[0][2] = NUMBER(0);
         UNROLL for (int j = 0; j < 5; j++)
+        {
             link.equations[1][j] = same[j];
+        }
     } else {
         NAME(write_scaled)(link.equations[1], 1, rows[LEAST(1, HELD - 1)]);
     }
     UNROLL for (int i = 2; i < HELD; i++)
+    {
         if (HOLDS(i, partial))
             factors[i - 1] = NAME(append_row)(&link, rows[i], first_row + i - 1, zero_row);
+    }
     return link;
 }
 
@@ -99,7 +109,8 @@ STAGE void NAME(substitute_with_pivots)(const FACTOR factors[HELD], bool partial
 {
     const JOINT start = ends.start;
     JOINT next = ends.end;
-    UNROLL for (int i = HELD - 1; i > 0; i--) {
+    UNROLL for (int i = HELD - 1; i > 0; i--)
+    {
         x[i] = next.left;
         if (i > 1 && HOLDS(i, partial)) {
             const FACTOR factor = factors[i - 1];

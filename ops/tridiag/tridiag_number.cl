@@ -37,7 +37,7 @@ STAGE REAL NAME(real_reciprocal)(REAL x)
 {
 #if REAL_BYTES == 4
     const REAL rough = rough_reciprocal(x);
-    return fma(fma(-x, rough, 1.0F), rough, rough);
+    return MULTIPLY_ADD(MULTIPLY_ADD(-x, rough, 1.0F), rough, rough);
 #else
     return 1 / x;
 #endif

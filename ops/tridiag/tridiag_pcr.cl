@@ -22,7 +22,8 @@ STAGE void NAME(neighbours)(RELATION own, int distance, RELATION *left, RELATION
 STAGE SPAN NAME(sweep)(RELATION own, MEMO *memo, int last_lane, struct tile tile)
 {
     const RELATION same_as_before = {NUMBER(-1), NUMBER(0), NUMBER(0)};
-    NO_UNROLL for (int distance = 1; distance < LANES; distance *= 2) {
+    NO_UNROLL for (int distance = 1; distance < LANES; distance *= 2)
+    {
         RELATION left, right;
         NAME(neighbours)(own, distance, &left, &right, tile);
         if (tile.lane < distance)

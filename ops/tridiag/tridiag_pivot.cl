@@ -13,7 +13,9 @@ STAGE REAL NAME(row_size)(const VALUE row[STEP_COLUMNS], int k)
 {
     REAL size = 1;
     UNROLL for (int j = k; j < STEP_RHS; j++)
+    {
         size = fmax(size, NAME(size)(row[j]));
+    }
     return size;
 }
 
@@ -22,24 +24,31 @@ STAGE void NAME(pivot_on)(VALUE step[STEP_ROWS][STEP_COLUMNS], int rows, int k, 
                           int *zero_row)
 {
     REAL held_size = NAME(row_size)(step[k], k);
-    UNROLL for (int i = k + 1; i < rows; i++) {
+    UNROLL for (int i = k + 1; i < rows; i++)
+    {
         const REAL size = NAME(row_size)(step[i], k);
         const bool larger = NAME(size)(step[i][k]) * held_size > NAME(size)(step[k][k]) * size;
         held_size = larger ? size : held_size;
-        UNROLL for (int j = k; j < STEP_COLUMNS; j++) {
+        UNROLL for (int j = k; j < STEP_COLUMNS; j++)
+        {
             const VALUE held = step[k][j], other = step[i][j];
             step[k][j] = larger ? other : held;
             step[i][j] = larger ? held : other;
         }
     }
     const VALUE reciprocal = NAME(invert_pivot)(step[k][k], unknown, zero_row);
-    UNROLL for (int i = k + 1; i < rows; i++) {
+    UNROLL for (int i = k + 1; i < rows; i++)
+    {
         const VALUE multiplier = NAME(quotient)(step[i][k], step[k][k], reciprocal);
         UNROLL for (int j = k + 1; j < STEP_COLUMNS; j++)
+        {
             step[i][j] = MINUS_PRODUCT(step[i][j], multiplier, step[k][j]);
+        }
     }
     UNROLL for (int j = k + 1; j < STEP_COLUMNS; j++)
+    {
         step[k][j] = TIMES(step[k][j], reciprocal);
+    }
 }
 
 /* Puts an equation of a link in a step's row, its coefficients in the given columns. */
@@ -47,7 +56,9 @@ STAGE void NAME(place)(VALUE row[STEP_COLUMNS], const VALUE equation[5], int bef
                        int last, int after)
 {
     UNROLL for (int j = 0; j < STEP_RHS; j++)
+    {
         row[j] = NUMBER(0);
+    }
     row[before] = equation[0];
     row[first] = equation[1];
     row[last] = equation[2];
@@ -56,15 +67,16 @@ STAGE void NAME(place)(VALUE row[STEP_COLUMNS], const VALUE equation[5], int bef
 }
 
 /* A joint in terms of the merged block's unknowns; `left` has `coupling` times `right` as well. */
-#define JOINT_PIVOTS struct NAME(joint_pivots)
-JOINT_PIVOTS {
+#define JOINT_PIVOTS NAME(joint_pivots)
+typedef struct {
     VALUE left[5], right[5], coupling;
-};
+} JOINT_PIVOTS;
 
 STAGE LINK NAME(link_merge)(LINK left, LINK right, JOINT_PIVOTS *pivots, int row, int *zero_row)
 {
     VALUE step[STEP_ROWS][STEP_COLUMNS];
-    UNROLL for (int i = 0; i < 2; i++) {
+    UNROLL for (int i = 0; i < 2; i++)
+    {
         NAME(place)(step[i], left.equations[1 - i], 2, 3, 0, 1);
         NAME(place)(step[2 + i], right.equations[i], 0, 1, 4, 5);
     }
@@ -72,7 +84,8 @@ STAGE LINK NAME(link_merge)(LINK left, LINK right, JOINT_PIVOTS *pivots, int row
     NAME(pivot_on)(step, 4, 1, row + 1, zero_row);
     LINK merged;
     pivots->coupling = step[0][1];
-    UNROLL for (int j = 0; j < 5; j++) {
+    UNROLL for (int j = 0; j < 5; j++)
+    {
         pivots->left[j] = step[0][2 + j];
         pivots->right[j] = step[1][2 + j];
         merged.equations[0][j] = step[2][2 + j];
@@ -102,7 +115,8 @@ STAGE JOINT NAME(link_split)(JOINT_PIVOTS pivots, ENDS ends)
 STAGE ENDS NAME(close_ring)(LINK link, int rows, int *zero_row)
 {
     VALUE step[STEP_ROWS][STEP_COLUMNS];
-    UNROLL for (int i = 0; i < 2; i++) {
+    UNROLL for (int i = 0; i < 2; i++)
+    {
         NAME(place)(step[i], link.equations[i], 2, 0, 1, 3);
         step[i][0] = PLUS(step[i][0], step[i][3]);
         step[i][1] = PLUS(step[i][1], step[i][2]);

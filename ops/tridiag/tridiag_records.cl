@@ -3,7 +3,8 @@
 
 #define TRAITS_OF(record, values) ((u32)JOIN(VALUE, real)((record)[(values)-1]))
 
-/* Whether a link has the form that `link_of_segment` gives, and is still dominant after rounding. */
+/* Whether a link has the form that `link_of_segment` gives, and is still dominant after rounding.
+ */
 STAGE bool NAME(is_segment)(LINK link)
 {
     const VALUE *first = link.equations[0], *last = link.equations[1];
@@ -24,7 +25,9 @@ STAGE SEGMENT NAME(segment_of_link)(LINK link)
 STAGE void NAME(write_link)(VALUE record[LINK_VALUES], LINK link, u32 traits)
 {
     UNROLL for (int j = 0; j < LINK_VALUES - 1; j++)
+    {
         record[j] = link.equations[j / 5][j % 5];
+    }
     record[LINK_VALUES - 1] =
         NUMBER((traits & ~NEEDS_PIVOTS) | (NAME(is_segment)(link) ? 0 : NEEDS_PIVOTS));
 }

@@ -1,13 +1,14 @@
 /* For the methods that take the lanes' last unknowns as a tridiagonal system with a unit diagonal,
  * one relation in each lane. Such a method has a MEMO and two collective functions:
  *   SPAN sweep(RELATION own, MEMO *memo, int last_lane, tile)   lane 0's span, if IS_OPEN;
- *   VALUE finish(MEMO memo, VALUE before, VALUE after, int last_lane, tile)   the lane's unknown. */
+ *   VALUE finish(MEMO memo, VALUE before, VALUE after, int last_lane, tile)   the lane's unknown.
+ */
 
 /* A dominant block's first and last unknowns, each related to before and after. */
-#define SPAN struct NAME(span)
-SPAN {
+#define SPAN NAME(span)
+typedef struct {
     RELATION first, last;
-};
+} SPAN;
 
 #define VALUE_LANES(f) NAME(value_##f)
 #define ITEM VALUE
@@ -30,11 +31,11 @@ SPAN {
 #endif
 #endif
 
-#define SEPARATOR struct NAME(separator_memo)
-SEPARATOR {
+#define SEPARATOR NAME(separator_memo)
+typedef struct {
     RELATION own;
     MEMO memo;
-};
+} SEPARATOR;
 
 /* Gives lane 0 the block's link, if IS_OPEN. */
 STAGE LINK NAME(separators_reduce)(SEGMENT own, SEPARATOR *reduced, int rows, int *zero_row,
@@ -64,7 +65,8 @@ STAGE ENDS NAME(refined)(ENDS ends, RELATION own, VALUE after, int last_lane, st
     LINK unused;
     int ignored; /* A zero pivot shows in the result. */
     NAME(tree_up)(&residual, &unused, false, last_lane, &ignored, tile);
-    ENDS change = NAME(solve_link)(NAME(link_of_segment)(residual, 1, &ignored), false, 1, &ignored);
+    ENDS change =
+        NAME(solve_link)(NAME(link_of_segment)(residual, 1, &ignored), false, 1, &ignored);
     change = NAME(tree_down)(change, false, last_lane, tile);
     ends.start.left = PLUS(ends.start.left, change.start.left);
     ends.end.left = PLUS(x, change.end.left);

@@ -4,9 +4,10 @@
 #define ITEM_NAME SPAN_LANES
 #include "lanes.cl"
 
-/* The item of a lane in the same block of 2 `width` lanes; `prefix` is the ITEM_NAME of lanes.cl. */
+/* The item of a lane in the same block of 2 `width` lanes; `prefix` is the ITEM_NAME of lanes.cl.
+ */
 #if IS_CUDA
-#define FROM_BLOCK(prefix, item, source, width, tile)                   \
+#define FROM_BLOCK(prefix, item, source, width, tile)                  \
     ((width) < NEAR_LANES ? prefix(from_near_lane)(item, source, tile) \
                           : prefix(from_lane)(item, source, tile))
 #else

@@ -1,33 +1,35 @@
-/* Elimination over a binary tree of blocks, in scratch. Neighbouring blocks merge by eliminating the
- * unknowns where they meet, and those are then found from the top down. On segments this is cyclic
- * reduction; on links it pivots. Each level takes the lowest lanes, so that whole warps sit it out.
+/* Elimination over a binary tree of blocks, in scratch. Neighbouring blocks merge by eliminating
+ * the unknowns where they meet, and those are then found from the top down. On segments this is
+ * cyclic reduction; on links it pivots. Each level takes the lowest lanes, so that whole warps sit
+ * it out.
  *
- * The functions are collective. The tree stays in scratch from `tree_up` to `tree_down`, so no other
- * collective may come between those two. */
+ * The functions are collective. The tree stays in scratch from `tree_up` to `tree_down`, so no
+ * other collective may come between those two. */
 #include "tridiag_block.cl"
 
 #include "tridiag_pivot.cl"
 
 /* A joint of segments: `left` relates to the merged segment's before and last, and `right` to
  * `left` and that last. `right` lies where the later segment has it. */
-#define SEGMENT_PIVOTS struct NAME(segment_pivots)
-SEGMENT_PIVOTS {
+#define SEGMENT_PIVOTS NAME(segment_pivots)
+typedef struct {
     RELATION right, left;
-};
+} SEGMENT_PIVOTS;
 
 /* A merge leaves the merged block in its left node and the pivot rows in its right one. */
-#define NODE union NAME(node)
-NODE {
+#define NODE NAME(node)
+typedef union {
     SEGMENT segment;
     SEGMENT_PIVOTS segment_pivots;
     LINK link;
     JOINT_PIVOTS joint_pivots;
     ENDS ends;
     VALUE values[NODE_VALUES];
-};
+} NODE;
 
 /* The gaps keep the nodes of a level in different banks. */
-#define NODE_AT(tile, place) (&SCRATCH(NODE, tile, (place) + (int)((u32)(place) / WARP_THREADS)))
+#define NODE_INDEX(place) ((place) + (int)((u32)(place) / WARP_THREADS))
+#define NODE_AT(tile, place) (&SCRATCH(NODE, tile, NODE_INDEX(place)))
 
 STAGE void NAME(merge_nodes)(SHARED NODE *left, SHARED NODE *right, bool pivots, int unknown,
                              int *zero_row)
@@ -66,19 +68,22 @@ STAGE void NAME(split_node)(SHARED NODE *left, SHARED NODE *right, bool pivots)
 STAGE void NAME(merge_levels)(int base, int last, int most, bool pivots, int *zero_row,
                               struct tile tile)
 {
-    NO_UNROLL for (int width = 1; width < most; width *= 2) {
+    NO_UNROLL for (int width = 1; width < most; width *= 2)
+    {
         const int left = 2 * width * tile.lane, right = left + width;
         BARRIER();
         if (right <= last)
-            NAME(merge_nodes)(NODE_AT(tile, base + left), NODE_AT(tile, base + right), pivots,
-                              right * HELD - 1, zero_row);
+            NAME(merge_nodes)
+        (NODE_AT(tile, base + left), NODE_AT(tile, base + right), pivots, right * HELD - 1,
+         zero_row);
     }
 }
 
 /* Gives each of those nodes its ends, from those that lane 0 has put in the first. */
 STAGE void NAME(split_levels)(int base, int last, int most, bool pivots, struct tile tile)
 {
-    NO_UNROLL for (int width = most / 2; width > 0; width /= 2) {
+    NO_UNROLL for (int width = most / 2; width > 0; width /= 2)
+    {
         const int left = 2 * width * tile.lane, right = left + width;
         if (right <= last)
             NAME(split_node)(NODE_AT(tile, base + left), NODE_AT(tile, base + right), pivots);

@@ -5,7 +5,8 @@
 STAGE SPAN NAME(sweep)(RELATION own, MEMO *memo, int last_lane, struct tile tile)
 {
     SPAN span = {own, own};
-    UNROLL for (int width = 1; width < LANES; width *= 2) {
+    UNROLL for (int width = 1; width < LANES; width *= 2)
+    {
         const SPAN other = FROM_BLOCK(SPAN_LANES, span, tile.lane ^ width, width, tile);
         const int middle = MIDDLE_LANE(width, tile);
         const SPAN right = tile.lane < middle ? other : span;

@@ -70,8 +70,8 @@ static struct row family_row(enum family family, int64_t i, int64_t n, struct ro
         [UNIFORM] = r,
         [ZERO_DIAGONAL] = {r.lower, 0, r.upper, r.rhs},
         [SMALL_DIAGONAL] = {r.lower, 1e-8, r.upper, r.rhs},
-        [HALF_ZERO] = {creal(r.rhs) > 0 ? 0 : r.lower, r.diag, fabs(creal(r.rhs)) > 0.5 ? 0 : r.upper,
-                       r.rhs},
+        [HALF_ZERO] = {creal(r.rhs) > 0 ? 0 : r.lower, r.diag,
+                       fabs(creal(r.rhs)) > 0.5 ? 0 : r.upper, r.rhs},
         [DORR] = dorr_row(i, n, r.rhs),
         [HELMHOLTZ] = {-1, 2 - pow(cabs(first.diag), 4), -1, r.rhs},
         [TOEPLITZ] = {first.lower, first.diag, first.upper, r.rhs},
@@ -154,7 +154,8 @@ void assert_solves_every_family(const struct batch *batch, double tolerance)
     /* Rounding the exact solution may leave 0.5, so a lesser error of LAPACK's is luck. */
     const double luck = 0.25;
     const struct trial trial = make_systems(batch);
-    const struct outcome lapack = run_trial("cpu", &trial), found = run_trial(test_device(), &trial);
+    const struct outcome lapack = run_trial("cpu", &trial),
+                         found = run_trial(test_device(), &trial);
     int faults = 0;
     for (int64_t system = 0; system < count_of(batch); system++) {
         const bool failed = array_get(&found.outputs[1], system) != 0;
