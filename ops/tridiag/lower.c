@@ -6,6 +6,7 @@
 #include <inttypes.h>
 
 enum { LANE_BYTES = 64, SECTOR_BYTES = 32, MOST_THREADS = 512 };
+enum { CLUSTER_GROUPS = 8, FIRST_WITH_CLUSTERS = 90 };
 
 struct partition {
     gpuops_node *node;
@@ -14,7 +15,6 @@ struct partition {
     int32_t axis;
     int64_t lanes, held;  /* Of a chunk of rows. */
     int64_t cluster_rows; /* Systems side by side in a cluster; 0 for two passes. */
-    int64_t most_groups;  /* In a cluster. */
     int64_t most_links;   /* In a chunk of links. */
 };
 
@@ -146,22 +146,13 @@ static int64_t tuned_power(const gpuops_node *node, const char *name, int64_t us
     return power;
 }
 
-/* Only the large cards of two generations, undivided, are sure to have room for 16 groups. */
-static int64_t largest_cluster(const gpuops_target *target)
-{
-    if (target->architecture < 90)
-        return 1;
-    return target->architecture <= 100 && target->multiprocessors > 100 ? 16 : 8;
-}
-
 /* Takes a cluster if one holds a system with `rows` of them side by side in groups of `threads`. */
 static bool try_cluster(struct partition *partition, int64_t threads, int64_t rows)
 {
     const struct systems *systems = partition->systems;
     const int64_t lanes = threads / rows;
     const int64_t chunks = divide_up(systems->length, lanes * partition->held);
-    if (systems->inner % rows != 0 || chunks < 2 || chunks > partition->most_groups ||
-        chunks > lanes)
+    if (systems->inner % rows != 0 || chunks < 2 || chunks > CLUSTER_GROUPS || chunks > lanes)
         return false;
     partition->lanes = lanes;
     partition->cluster_rows = rows;
@@ -199,16 +190,16 @@ gpuops_status tridiag_lower(gpuops_node *node, const gpuops_target *target)
         .axis = systems->axis,
         .lanes = tuned_power(node, "tridiag_lanes", strided ? 8 : 128, 1, most_lanes),
         .held = tuned_power(node, "tridiag_held", LANE_BYTES / bytes, 4, 16),
-        .most_groups = tuned_power(node, "tridiag_cluster", 16, 1, largest_cluster(target)),
         .most_links = tuned_power(node, "tridiag_links", strided ? 32 : 128, 2, most_lanes / 2),
     };
     /* One row more, for the spectrum of a real transform. */
     const int64_t longest = most_lanes * LANE_BYTES / (strided ? SECTOR_BYTES : bytes) + 1;
-    const bool clustered = plan_cluster(&partition);
+    const bool clustered = target->architecture >= FIRST_WITH_CLUSTERS &&
+                           node->services->tuning(node, "tridiag_cluster", true) &&
+                           plan_cluster(&partition);
     /* A cluster is the quicker well before a group is full, but fuses with no other row op. */
-    const bool prefers_cluster = clustered && node->alone;
-    if (systems->length <=
-        node->services->tuning(node, "tridiag_longest", prefers_cluster ? longest / 2 : longest))
+    const int64_t usual = clustered && node->alone ? longest / (strided ? 4 : 2) : longest;
+    if (systems->length <= node->services->tuning(node, "tridiag_longest", usual))
         return GPUOPS_OK;
     if (partition.shape.rank == GPUOPS_MAX_RANK) {
         const int64_t outer = gpuops_extent_product(&partition.shape, 0, systems->axis);
