@@ -2,8 +2,6 @@
  * and for each of the others it writes a fill, counting back from the end of the row: so no chunk
  * needs to know the total. Collective. */
 #define LOOKS_BACK (!HAS_BEFORE)
-#define WANTS_TOTAL LOOKS_BACK
-#include "scan_look_back.cl"
 #include "select_core.cl"
 
 /* Writes `count` elements from place `first` of the row on, in whole lines where the row has them.

@@ -1,8 +1,10 @@
 /* Packs the kept elements of a row at the start of scratch, in any layout that x and keep share.
- * The includer defines WANTS_TOTAL. */
+ * The includer defines LOOKS_BACK. */
+#define WANTS_TOTAL LOOKS_BACK
 #undef X_TYPE /* It is Y_TYPE too. From here, what is scanned is counts. */
 #define X_TYPE COUNTER
 #include "scan_counts.cl"
+#include "scan_look_back.cl"
 
 #define KEPT_COUNT(tile) SCRATCH(COUNTER, tile, COUNTS_BYTES / ITEM_BYTES - 1)
 #define KEPT_BEFORE(tile) SCRATCH(COUNTER, tile, COUNTS_BYTES / ITEM_BYTES - 2)

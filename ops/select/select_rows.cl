@@ -1,5 +1,5 @@
 /* Compacts a row, in any layout that x, keep and y share. Every lane gets the count. Collective. */
-#define WANTS_TOTAL 0
+#define LOOKS_BACK 0
 #include "select_core.cl"
 
 STAGE void NAME(compact)(const Y_TYPE *x, const KEEP_TYPE *keep, Y_TYPE *y, COUNT_TYPE *count,

@@ -199,14 +199,14 @@ static gpuops_status list_move(gpuops_node *node, gpuops_steps *steps)
                                          gpuops_number(services->integer(node, "shift"))};
     gpuops_launch launch = launch_of(node, "radix_move.cl", "move_keys");
     launch.shared_bytes = room_bytes(read_pass(node).tile, item_bytes, steps->target);
-    launch.macros =
-        services->format(node,
-                         "%s#define LEAD %d\n#define RELOADS %d\n#define HAS_PAYLOAD %d\n#define HAS_MOVED %d\n"
-                         "#define PAYLOAD %s\n#define MOVED %s\n#define SHARED_BYTES %d\n",
-                         launch.macros, (int)services->tuning(node, "radix_lead", 0), (int)services->tuning(node, "radix_reloads", 1),
-                         node->inputs[MOVE_PAYLOAD].bound, node->outputs[MOVE_MOVED].bound,
-                         device_type(node, &node->inputs[MOVE_PAYLOAD]),
-                         device_type(node, &node->outputs[MOVE_MOVED]), (int)launch.shared_bytes);
+    launch.macros = services->format(
+        node,
+        "%s#define LEAD %d\n#define RELOADS %d\n#define HAS_PAYLOAD %d\n#define HAS_MOVED %d\n"
+        "#define PAYLOAD %s\n#define MOVED %s\n#define SHARED_BYTES %d\n",
+        launch.macros, (int)services->tuning(node, "radix_lead", 0),
+        (int)services->tuning(node, "radix_reloads", 1), node->inputs[MOVE_PAYLOAD].bound,
+        node->outputs[MOVE_MOVED].bound, device_type(node, &node->inputs[MOVE_PAYLOAD]),
+        device_type(node, &node->outputs[MOVE_MOVED]), (int)launch.shared_bytes);
     launch.resident = (int32_t)services->tuning(node, "radix_resident", 1024 / launch.threads);
     launch.argument_count = sizeof arguments / sizeof *arguments;
     launch.arguments = arguments;

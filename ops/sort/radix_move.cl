@@ -154,7 +154,8 @@ STAGE void prefetch_tile(GLOBAL const void *array, int bytes, struct place tile)
 {
 #if IS_CUDA
     const char *first = (const char *)array + (tile.row_start + tile.start) * bytes;
-    for (int offset = GROUP_THREAD * 128; offset < tile.length * bytes; offset += GROUP_THREADS * 128)
+    for (int offset = GROUP_THREAD * 128; offset < tile.length * bytes;
+         offset += GROUP_THREADS * 128)
         asm volatile("prefetch.global.L2 [%0];" ::"l"(first + offset));
 #endif
 }

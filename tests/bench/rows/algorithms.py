@@ -90,11 +90,11 @@ def gather(total: int, n: int) -> Row:
 
 def scatter(total: int, n: int, combine: str) -> Row:
     def function(x: Array, index: Array) -> Array:
-        y, places = x.copy(), (np.arange(len(x))[:, None], index.astype(np.int64))
+        places = (index.astype(np.int64) + n * np.arange(len(x))[:, None]).reshape(-1)
         if combine == "add":
-            np.add.at(y, places, x)
-        else:
-            y[places] = x
+            return x + np.bincount(places, x.reshape(-1), x.size).reshape(x.shape)
+        y = x.copy()
+        y.reshape(-1)[places] = x.reshape(-1)
         return y
 
     shape = batch_shape(total, n)
