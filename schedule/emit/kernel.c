@@ -2,6 +2,8 @@
  */
 #include "schedule/emit/emitter.h"
 
+enum { MAX_ARGUMENTS = 250 }; /* A kernel's parameters have 4 KiB, and a buffer takes 16 bytes. */
+
 /* The layout of a store that follows from no stage: vectors, if the lanes have enough to fill them.
  */
 static int free_run(struct emitter *emitter, const struct task *store)
@@ -117,6 +119,10 @@ static gpuops_status check_device(const struct emitter *emitter)
     if (emitter->dtypes & (1U << GPUOPS_F64 | 1U << GPUOPS_C128) && !scheduler->target->has_f64)
         return REFUSE(scheduler->error, scheduler->graph->name,
                       "%s computes in f64, which this device lacks", emitter->launch->name);
+    if (emitter->launch->arguments.count > MAX_ARGUMENTS)
+        return REFUSE(scheduler->error, scheduler->graph->name,
+                      "%s reads more tensors than a kernel can take; split it into several nodes",
+                      emitter->launch->name);
     if (emitter->launch->groups > INT32_MAX || threads > scheduler->target->max_threads)
         return REFUSE(scheduler->error, scheduler->graph->name,
                       "%s needs %" PRId64 " groups of %d threads, more than a launch can have",

@@ -121,7 +121,7 @@ static void step_as_json(const struct step *step, struct text *text)
         text_add(text, ", \"times\": %.0f", step->launch->steps);
     if (inner_steps(step) >= 0)
         text_add(text, ", \"steps\": %" PRId64, inner_steps(step));
-    if (step->kernel) {
+    if (step->launch && step->kernel) {
         const struct tiling *tiling = &step->launch->group->tiling;
         text_add(text,
                  ", \"kernel\": %d, \"groups\": %" PRId64 ", \"threads\": %d, \"lanes\": %d, "

@@ -33,6 +33,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--tune-file", type=Path, help="a sweep on each line; # begins a comment")
     add("--patience", type=float, default=60, help="seconds before a step counts as hung")
     add("--markdown", nargs="+", type=Path, metavar="JSON", help="print these results as tables")
+    add("--chart", type=Path, metavar="SVG", help="with --markdown, draw the transforms' GFLOPS")
     return parser.parse_intermixed_args()
 
 
@@ -93,7 +94,12 @@ def measure(arguments: argparse.Namespace, total: int, jobs: Jobs) -> int:
 
 def main(arguments: argparse.Namespace) -> int:
     if arguments.markdown:
-        print(markdown([load_run(path) for path in arguments.markdown]))
+        runs = [load_run(path) for path in arguments.markdown]
+        print(markdown(runs))
+        if arguments.chart:
+            from chart import draw  # Only this needs Matplotlib.
+
+            draw([run for run in runs if run.device == runs[0].device], arguments.chart)
         return 0
     total = SMALL_TOTAL if arguments.small else FULL_TOTAL
     rows = all_rows(total)
