@@ -73,11 +73,11 @@ struct order_case {
     const char *tuning;
 };
 
-static inline struct array scan_in_turn(const struct order_case *order, const struct trial *trial)
+static inline struct array scan_in_turn(const struct order_case *order, const uint32_t *x,
+                                        const uint8_t *heads)
 {
-    const uint32_t *x = trial->inputs[0].data;
-    const uint8_t *heads = trial->inputs[1].data;
-    const struct array y = zero_array("y", GPUOPS_U32, trial->inputs[0].shape);
+    const struct array y =
+        zero_array("y", GPUOPS_U32, SHAPE(order->outer, order->length, order->inner));
     for (int64_t row = 0; row < order->outer * order->inner; row++) {
         uint32_t running = 65536;
         for (int64_t i = 0; i < order->length; i++) {
@@ -99,22 +99,23 @@ static inline void assert_scans_in_order(const struct order_case *order)
         json(COMPOSE ", 'axis': 1, 'reverse': %s, 'exclusive': %s, 'method': '%s'",
              order->reverse ? "true" : "false", order->exclusive ? "true" : "false",
              order->kogge_stone ? "kogge_stone" : "ladner_fischer");
+    const struct array x = random_maps(shape);
     struct trial trial = {.graph = unary_graph("scan", parameters),
-                          .inputs = {random_maps(shape)},
+                          .inputs = {x},
                           .tuning = order->tuning,
                           .runs = 2};
     if (order->head_spacing) {
         trial.graph = segmented_graph(parameters);
         trial.inputs[1] = random_heads(shape, order->head_spacing);
     }
-    const struct array expected = scan_in_turn(order, &trial);
+    const struct array expected = scan_in_turn(order, x.data, trial.inputs[1].data);
     FOR_EACH_DEVICE (device) {
         const struct outcome outcome = run_trial(device, &trial);
         assert_same_bits(&outcome.outputs[0], &expected);
     }
 }
 
-/* Fills the trial's x, f32 ones, from a single element. */
+/* The op on a row of f32 ones, which are broadcast from one element. */
 static inline struct trial ones_trial(const char *op, const char *parameters, int64_t length)
 {
     return (struct trial){.graph =

@@ -63,12 +63,11 @@ static void elements_combine_in_row_major_order(void **state)
 {
     (void)state;
     enum { OUTER = 5, KEPT = 2, INNER = 150 * 120 };
-    const struct trial trial =
-        reduction(COMPOSE ", 'axes': [3, 0, 2]", random_maps(SHAPE(OUTER, KEPT, 150, 120)));
+    const struct array x = random_maps(SHAPE(OUTER, KEPT, 150, 120));
+    const struct trial trial = reduction(COMPOSE ", 'axes': [3, 0, 2]", x);
     uint32_t totals[KEPT] = {65536, 65536};
     for (int i = 0; i < OUTER * KEPT * INNER; i++)
-        totals[i / INNER % KEPT] =
-            compose(totals[i / INNER % KEPT], ((const uint32_t *)trial.inputs[0].data)[i]);
+        totals[i / INNER % KEPT] = compose(totals[i / INNER % KEPT], ((const uint32_t *)x.data)[i]);
     FOR_EACH_DEVICE (device)
         assert_gives(device, &trial, VALUES(totals[0], totals[1]));
 }

@@ -142,6 +142,16 @@ static void scans_are_one_launch_on_cuda_at_any_length(void **state)
         }
 }
 
+static void long_rows_may_be_column_major(void **state)
+{
+    (void)state;
+    const struct trial trial = {
+        .graph = unary_graph("scan", COMPOSE),
+        .inputs = {with_strides(random_maps(SHAPE(3, 2, 20000)), STRIDES(1, 3, 6))}};
+    assert_matches_reference(&trial, 0);
+    assert_int_equal(count_launches(&trial), 1);
+}
+
 static void a_long_strided_row_stays_whole_to_fuse(void **state)
 {
     (void)state;
@@ -199,13 +209,13 @@ static void recurrences_match_the_reference(void **state)
     assert_matches_reference(&strided, 8);
 
     /* Odd factors never forget, and wrapping integers show every slip. */
+    const struct array a = random_array("a", GPUOPS_I32, SHAPE(30001), -99, 99);
+    for (int i = 0; i < 30001; i++)
+        ((int32_t *)a.data)[i] |= 1;
     const struct trial chunked = {
         .graph = linear_graph(true, "'reverse': true"),
-        .inputs = {random_array("a", GPUOPS_I32, SHAPE(30001), -99, 99),
-                   random_array("b", GPUOPS_I32, SHAPE(2, 30001), -99, 99),
+        .inputs = {a, random_array("b", GPUOPS_I32, SHAPE(2, 30001), -99, 99),
                    random_array("init", GPUOPS_I32, SHAPE(2), 1, 99)}};
-    for (int i = 0; i < 30001; i++)
-        ((int32_t *)chunked.inputs[0].data)[i] |= 1;
     assert_matches_reference(&chunked, 0);
 }
 
@@ -250,6 +260,7 @@ int main(void)
         cmocka_unit_test(a_long_sum_of_ones_is_exact),
         cmocka_unit_test(empty_rows_and_batches_succeed),
         cmocka_unit_test(scans_are_one_launch_on_cuda_at_any_length),
+        cmocka_unit_test(long_rows_may_be_column_major),
         cmocka_unit_test(a_long_strided_row_stays_whole_to_fuse),
         cmocka_unit_test(bad_scans_are_refused),
         cmocka_unit_test(init_may_have_the_axis_or_lack_it),

@@ -42,9 +42,9 @@
 #define TYPED(f) f64_##f
 #include "ops/scan/host_typed.h"
 
-/* Never used: inference refuses to order complex numbers. */
+/* Inference refuses to order complex numbers, so nothing calls this. */
 #undef IS_LESS
-#define IS_LESS(a, b) false
+#define IS_LESS(a, b) ((double)(a) < (double)(b))
 
 #define VALUE float _Complex
 #define WIDE double _Complex
