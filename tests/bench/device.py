@@ -97,7 +97,7 @@ class Device:
         return microseconds
 
     def measure_boost(self, row: Row, judge: Judge, peer: BoostPeer) -> float:
-        name, x = str(self.context.device["name"]), row.inputs[0].values()
+        name, x = str(self.context.device["description"]), row.inputs[0].values()
         microseconds, output = time_boost(self.native, self.flusher, peer, name, x)
         verify(judge, self.plan(row).output.view(output))
         return microseconds
