@@ -6,7 +6,7 @@
 
 #define IN_BLOCKS "lu_stage=0,lu_block=32,lu_width=8"
 #define EACH_PATH(tuning) \
-    for (const char *tuning = ""; tuning; (tuning) = *(tuning) ? NULL : IN_BLOCKS)
+    for (const char *(tuning) = ""; (tuning); (tuning) = *(tuning) ? NULL : IN_BLOCKS)
 
 static struct outcome factor_literal(const char *device, const char *tuning, const double *values)
 {

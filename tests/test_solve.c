@@ -142,6 +142,23 @@ static void a_matrix_made_of_nothing_is_right_in_every_run(void **state)
     assert_matches_reference(&trial, 8);
 }
 
+static void a_loop_factors_a_fresh_copy_each_time(void **state)
+{
+    (void)state;
+    const struct trial trial = {
+        json("{'gpuops': 1, 'inputs': {'a': {}, 'b': {}}, 'outputs': ['x'], 'nodes': [{'op': "
+             "'repeat', 'times': 3, "
+             "'in': {'u': 'b'}, 'carry': {'u': 'next'}, 'out': {'u': 'x'}, 'nodes': ["
+             "{'op': 'solve', 'in': {'a': 'a', 'b': 'u'}, 'out': 'v'}, "
+             "{'op': 'map', 'expr': 'a + v', 'out': 'moved'}, "
+             "{'op': 'solve', 'in': {'a': 'moved', 'b': 'u'}, 'out': 'next'}]}]}"),
+        {well_conditioned(GPUOPS_F32, SHAPE(30, 30)),
+         random_array("b", GPUOPS_F32, SHAPE(30), -1, 1)},
+        .tuning = IN_BLOCKS,
+        .runs = 2};
+    assert_matches_reference(&trial, 16);
+}
+
 static void shapes_that_do_not_match_are_explained(void **state)
 {
     (void)state;
@@ -163,6 +180,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(building_factoring_and_solving_is_one_launch),
         cmocka_unit_test(a_constant_matrix_is_factored_once),
         cmocka_unit_test(a_matrix_made_of_nothing_is_right_in_every_run),
+        cmocka_unit_test(a_loop_factors_a_fresh_copy_each_time),
         cmocka_unit_test(shapes_that_do_not_match_are_explained),
     };
     if (count > 1)

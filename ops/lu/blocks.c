@@ -7,19 +7,20 @@ enum { EXTRACT_COLUMNS = 256, PANEL_QUEUE = 1 };
 
 struct blocks {
     struct listing listing;
-    gpuops_argument work, pivots, top, moves, spill;
+    gpuops_argument work, pivots, top, moves, spill, offices;
     int64_t pitch;
     bool by_library;
     int32_t rest_updated; /* The mark after the latest update on the runner's queue. */
 };
 
-static int64_t choose_block(const gpuops_node *node, const gpuops_target *target, int64_t pitch)
+/* Deeper products are faster, and wider panels slower: most of all in OpenCL's single group. */
+static int64_t usual_block(const struct matrices *matrices, const gpuops_target *target)
 {
-    const struct matrices *matrices = node->state;
-    /* Deeper products are faster, and wider panels slower. */
-    const bool bound_by_products = matrices->steps >= 7000 && value_words(matrices) < 4;
-    const int64_t usual = !target->cuda ? 64 : bound_by_products ? 256 : 128;
-    return padded(lesser(greater(node->services->tuning(node, "lu_block", usual), 1), pitch), WARP);
+    if (target->cuda)
+        return matrices->steps >= 7000 && value_words(matrices) < 4 ? 256 : 128;
+    if (matrices->rows > 1024)
+        return 32;
+    return matrices->columns * value_words(matrices) <= 128 ? 128 : 64;
 }
 
 static void factor_panel(const struct blocks *blocks, int64_t origin)
@@ -33,17 +34,20 @@ static void factor_panel(const struct blocks *blocks, int64_t origin)
     const bool crowded = listing->count > listing->steps->target->multiprocessors &&
                          panel.threads <= GROUP_THREADS &&
                          panel.held * panel.width * value_words(matrices) <= 64;
-    lu_launch(listing, (gpuops_launch){
-                           .source = "lu_panel.cl",
-                           .function = "factor_panel",
-                           .macros = panel.macros,
-                           .groups = listing->count * panel.groups,
-                           .threads = (int32_t)panel.threads,
-                           .resident = crowded ? (int32_t)(2 * GROUP_THREADS / panel.threads) : 1,
-                           .shared_bytes = panel.shared_bytes,
-                           .cluster_groups = panel.groups > 1 ? (int32_t)panel.groups : 0,
-                           GPUOPS_ARGUMENTS(blocks->work, rows, pitch, steps, first, blocks->top,
-                                            blocks->moves, blocks->pivots, blocks->spill)});
+    lu_launch(
+        listing,
+        (gpuops_launch){
+            .source = "lu_panel.cl",
+            .function = "factor_panel",
+            .macros = panel.macros,
+            .groups = listing->count * panel.groups,
+            .threads = (int32_t)panel.threads,
+            .resident = crowded ? (int32_t)(2 * GROUP_THREADS / panel.threads) : 1,
+            .shared_bytes = panel.shared_bytes,
+            .cluster_groups = panel.groups > 1 && !panel.cooperative ? (int32_t)panel.groups : 0,
+            .cooperative = panel.cooperative,
+            GPUOPS_ARGUMENTS(blocks->work, rows, pitch, steps, first, blocks->top, blocks->moves,
+                             blocks->pivots, blocks->spill, blocks->offices)});
     listing->node->services->add_wait(listing->steps, blocks->rest_updated);
     lu_launch_strips(listing, blocks->pitch,
                      (gpuops_launch){.source = "lu_swap.cl",
@@ -120,17 +124,18 @@ static void extract(const struct blocks *blocks, gpuops_argument order)
     if (!(ports[PACKED].bound || ports[LOWER].bound || ports[UPPER].bound ||
           ports[MOVED_LOWER].bound || ports[PERMUTATION].bound))
         return;
-    const char *macros = listing->node->services->format(
-        listing->node,
-        "#define TILE_COLUMNS %d\n#define HAS_LU %d\n#define HAS_L %d\n#define HAS_U %d\n"
-        "#define HAS_MOVED_L %d\n#define HAS_P %d\n",
-        EXTRACT_COLUMNS, ports[PACKED].bound, ports[LOWER].bound, ports[UPPER].bound,
-        ports[MOVED_LOWER].bound, ports[PERMUTATION].bound);
+    const struct macro macros[] = {{"TILE_COLUMNS", EXTRACT_COLUMNS},
+                                   {"HAS_LU", ports[PACKED].bound},
+                                   {"HAS_L", ports[LOWER].bound},
+                                   {"HAS_U", ports[UPPER].bound},
+                                   {"HAS_MOVED_L", ports[MOVED_LOWER].bound},
+                                   {"HAS_P", ports[PERMUTATION].bound},
+                                   {0}};
     lu_launch(listing,
               (gpuops_launch){
                   .source = "lu_extract.cl",
                   .function = "extract",
-                  .macros = macros,
+                  .macros = lu_macros(listing, macros),
                   .groups = listing->count * parts_of(matrices->rows, GROUP_THREADS / WARP) *
                             parts_of(reach, EXTRACT_COLUMNS),
                   GPUOPS_ARGUMENTS(blocks->work, gpuops_number(matrices->rows),
@@ -169,22 +174,37 @@ static void write_outputs(const struct blocks *blocks)
     extract(blocks, order);
 }
 
+static void take_panel_memory(struct blocks *blocks)
+{
+    const struct listing *listing = &blocks->listing;
+    const gpuops_services *services = listing->node->services;
+    const struct matrices *matrices = listing->matrices;
+    const int64_t count = listing->count, block = listing->block;
+    int64_t spill_bytes = 0, office_bytes = 0;
+    for (int64_t origin = 0; origin < matrices->steps; origin += block) {
+        const struct panel panel = lu_choose_panel(listing, matrices->rows - origin);
+        spill_bytes = greater(spill_bytes, panel.spill_bytes);
+        office_bytes = panel.cooperative ? OFFICE_BYTES : office_bytes;
+    }
+    blocks->top = services->take_scratch(listing->steps, matrices->dtype, count * block * block);
+    blocks->moves = services->take_scratch(listing->steps, GPUOPS_I32, count * 2 * block);
+    blocks->spill = services->take_scratch(listing->steps, GPUOPS_U8, count * spill_bytes);
+    blocks->offices = services->take_state(listing->steps, GPUOPS_U8, count * office_bytes);
+}
+
 gpuops_status lu_list_blocks(gpuops_node *node, gpuops_steps *steps)
 {
     const gpuops_services *services = node->services;
     const struct matrices *matrices = node->state;
     const int64_t pitch = node->inputs[0].shape.extents[matrices->batch.rank + 1];
-    const int64_t block = choose_block(node, steps->target, pitch);
+    const int64_t wanted = services->tuning(node, "lu_block", usual_block(matrices, steps->target));
+    const int64_t block = padded(lesser(greater(wanted, 1), pitch), WARP);
     struct blocks blocks = {lu_start_listing(node, steps, block), steps->inputs[0].data,
                             .pitch = pitch};
     blocks.listing.macros = services->format(
         node, "%s#define FACTOR_OFFSET(i) 0\n#define PIVOTS_OFFSET(i) 0\n", blocks.listing.macros);
     blocks.pivots = indices(&blocks.listing, PIVOTS, matrices->steps);
-    blocks.top = services->take_scratch(steps, matrices->dtype, matrices->count * block * block);
-    blocks.moves = services->take_scratch(steps, GPUOPS_I32, matrices->count * 2 * block);
-    blocks.spill = services->take_scratch(
-        steps, GPUOPS_U8,
-        matrices->count * lu_choose_panel(&blocks.listing, matrices->rows).spill_bytes);
+    take_panel_memory(&blocks);
     blocks.by_library = steps->target->cuda && services->tuning(node, "lu_library", 1);
     factor(&blocks);
     write_outputs(&blocks);

@@ -60,14 +60,16 @@ static void transpose(char *to, int64_t to_pitch, const char *from, int64_t from
         transpose_values(to, to_pitch, from, from_pitch, rows, columns, 2 * sizeof(double));
 }
 
-static int factor(const struct factors *factors, const char *a)
+static int factor(const struct factors *factors, const char *batch, int64_t matrix)
 {
     const struct matrices *all = factors->all;
     const int m = (int)all->rows, n = (int)all->columns, pitch = (int)factors->pitch;
     int info = 0;
-    transpose(factors->columns, pitch, a, n, m, n, factors->bytes);
-    if (all->steps)
+    if (all->steps) {
+        transpose(factors->columns, pitch, batch + matrix * m * n * factors->bytes, n, m, n,
+                  factors->bytes);
         ((getrf *)all->routine)(&m, &n, factors->columns, &pitch, factors->pivots, &info);
+    }
     for (int i = 0; i < m; i++)
         factors->order[i] = i;
     for (int k = 0; k < all->steps; k++) {
@@ -128,8 +130,7 @@ void lu_execute_factor(const gpuops_node *node, gpuops_rows *rows)
     factors.pivots = (int *)(factors.columns + values_bytes(all));
     factors.order = factors.pivots + all->steps;
     for (int64_t matrix = 0; matrix < rows->count; matrix++) {
-        const int info = factor(
-            &factors, all->steps ? (const char *)rows->inputs[0] + matrix * m * n * bytes : NULL);
+        const int info = factor(&factors, rows->inputs[0], matrix);
         if (rows->outputs[INFO])
             ((int64_t *)rows->outputs[INFO])[matrix] = info;
         for (int64_t i = 0; i < m; i++) {

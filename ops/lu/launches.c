@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-enum { UPDATE_COLUMNS = 64 };
+enum { UPDATE_COLUMNS = 64, UPDATE_ROWS = 4 /* Of a thread. */ };
 
 struct listing lu_start_listing(gpuops_node *node, gpuops_steps *steps, int64_t block)
 {
@@ -21,6 +21,15 @@ struct listing lu_start_listing(gpuops_node *node, gpuops_steps *steps, int64_t 
     return listing;
 }
 
+const char *lu_macros(const struct listing *listing, const struct macro *macros)
+{
+    const char *text = "";
+    for (; macros->name; macros++)
+        text = listing->node->services->format(listing->node, "%s#define %s %" PRId64 "\n", text,
+                                               macros->name, macros->value);
+    return text;
+}
+
 void lu_launch(const struct listing *listing, gpuops_launch launch)
 {
     const gpuops_services *services = listing->node->services;
@@ -36,12 +45,13 @@ void lu_launch(const struct listing *listing, gpuops_launch launch)
 static const char *slab_macros(const struct listing *listing, int64_t strip, int64_t tile_rows,
                                const char *height, int64_t rows)
 {
-    return listing->node->services->format(
-        listing->node,
-        "#define DEPTH %" PRId64 "\n#define PITCH %" PRId64 "\n#define STRIP %" PRId64
-        "\n#define TILE_ROWS %" PRId64 "\n#define %s %" PRId64 "\n",
-        listing->depth, tile_pitch(listing->matrices, listing->depth), strip, tile_rows, height,
-        rows);
+    const struct macro macros[] = {{"DEPTH", listing->depth},
+                                   {"PITCH", tile_pitch(listing->matrices, listing->depth)},
+                                   {"STRIP", strip},
+                                   {"TILE_ROWS", tile_rows},
+                                   {height, rows},
+                                   {0}};
+    return lu_macros(listing, macros);
 }
 
 void lu_launch_strips(const struct listing *listing, int64_t pitch, gpuops_launch launch)
@@ -83,7 +93,7 @@ void lu_subtract_product(const struct listing *listing, const struct product *pr
         multiply_by_library(listing, product);
         return;
     }
-    const int64_t strip = UPDATE_COLUMNS, tile_rows = value_words(matrices) == 1 ? 8 : 4;
+    const int64_t strip = UPDATE_COLUMNS, tile_rows = UPDATE_ROWS;
     const int64_t rows = GROUP_THREADS / (strip / QUAD) * tile_rows;
     lu_launch(
         listing,

@@ -117,6 +117,12 @@ struct product {
 };
 
 struct listing lu_start_listing(gpuops_node *node, gpuops_steps *steps, int64_t block);
+struct macro {
+    const char *name;
+    int64_t value;
+};
+/* "#define" lines for a list that ends with a NULL name. */
+const char *lu_macros(const struct listing *listing, const struct macro *macros);
 /* Fills in the size, the common macros, and the usual threads. */
 void lu_launch(const struct listing *listing, gpuops_launch launch);
 /* A launch of a kernel that includes lu_strip.cl, for arrays `pitch` wide. */
@@ -128,10 +134,14 @@ void lu_find_order(const struct listing *listing, gpuops_argument pivots, int64_
 
 /* ---- panels.c ---- */
 
+/* Room for the largest `struct post_office` of lu_grid.cl. */
+enum { OFFICE_BYTES = 16 + 2 * 128 * 68 * 8 };
+
 /* How one launch of lu_panel.cl holds a panel. */
 struct panel {
     int64_t groups, threads, lanes, held, width;
     bool tile_on_chip, spilled;
+    bool cooperative;                  /* Else its groups, if more than one, are a cluster. */
     int64_t shared_bytes, spill_bytes; /* The second is for each matrix. */
     const char *macros;
 };

@@ -1,15 +1,8 @@
-/* Lets the groups of a cluster agree on a pivot. Each posts its best row to all, so one trip
- * through the network settles the pivot and delivers its row. Follows lu_pivot.cl. */
+/* Carries the letters of lu_sharers.cl through a cluster's network. */
 #include "cluster.cl"
 
-struct letter {
-    __align__(16) CANDIDATE candidate;
-    __align__(16) VALUE row[WIDTH];
-};
-
-/* Steps alternate between two boxes: a group cannot be two steps ahead of another. */
 struct mailbox {
-    struct letter letters[2][CLUSTER_GROUPS];
+    struct letter letters[2][SHARERS];
     u64 arrivals[2];
 };
 
@@ -18,21 +11,32 @@ STAGE u32 shared_address(const void *pointer)
     return (u32)__cvta_generic_to_shared(pointer);
 }
 
-/* Orders the cluster's accesses to memory, too. */
-STAGE void cluster_barrier(void)
+STAGE void sharers_arrive(struct mailbox *mailbox, bool publishing)
 {
-    cluster_arrive_after_reads();
+    if (publishing)
+        cluster_arrive_after_reads();
+    else
+        cluster_arrive();
+}
+
+STAGE void sharers_wait(struct mailbox *mailbox)
+{
     cluster_wait();
 }
 
-STAGE void open_mailbox(struct mailbox *mailbox)
+STAGE void open_mailbox(struct mailbox *mailbox, u8 *office)
 {
     if (GROUP_THREAD < 2)
         asm volatile(
             "mbarrier.init.shared::cta.b64 [%0], 1; fence.mbarrier_init.release.cluster;" ::"r"(
                 shared_address(&mailbox->arrivals[GROUP_THREAD]))
             : "memory");
-    cluster_barrier();
+    sharers_arrive(mailbox, true);
+    sharers_wait(mailbox);
+}
+
+STAGE void close_mailbox(struct mailbox *mailbox)
+{
 }
 
 STAGE void post(uint4 piece, u32 address, u32 arrivals, u32 group)
@@ -55,31 +59,20 @@ STAGE void await_letters(u32 arrivals, u32 parity)
         : "memory");
 }
 
-/* Replaces the group's best candidate by the cluster's, and gives `width` values of its row. `part`
- * is the step modulo 4. */
-STAGE const VALUE *share_pivot(struct mailbox *mailbox, CANDIDATE *best, const VALUE *row,
-                               int width, int part)
+STAGE void deliver(struct mailbox *mailbox, CANDIDATE best, const VALUE *row, u32 pieces,
+                   int column, int part)
 {
-    const u32 pieces = 1 + width * sizeof(VALUE) / sizeof(uint4);
-    struct letter *letters = mailbox->letters[part % 2];
     const u32 arrivals = shared_address(&mailbox->arrivals[part % 2]);
-    const u32 own = shared_address(&letters[GROUP_NUMBER % CLUSTER_GROUPS]);
+    const u32 own = shared_address(&mailbox->letters[part % 2][GROUP_NUMBER % SHARERS]);
     UNROLL
-    for (u32 first = 0; first < pieces * CLUSTER_GROUPS; first += LANES) {
+    for (u32 first = 0; first < pieces * SHARERS; first += LANES) {
         const u32 item = first + GROUP_THREAD, piece = item % pieces;
-        uint4 bits = {};
-        memcpy(&bits, best, sizeof *best);
-        if (item >= pieces * CLUSTER_GROUPS)
-            continue;
-        if (piece)
-            bits = ((const uint4 *)row)[piece - 1];
-        post(bits, own + piece * sizeof(uint4), arrivals, item / pieces);
+        if (item < pieces * SHARERS)
+            post(piece_of(best, row, piece), own + piece * sizeof(uint4), arrivals, item / pieces);
     }
     if (GROUP_THREAD == LANES - 1)
         asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(arrivals),
-                     "r"((u32)(pieces * CLUSTER_GROUPS * sizeof(uint4)))
+                     "r"((u32)(pieces * SHARERS * sizeof(uint4)))
                      : "memory");
     await_letters(arrivals, part / 2);
-    *best = best_in_warp(letters[(u32)GROUP_THREAD % CLUSTER_GROUPS].candidate, WARP_THREADS);
-    return letters[(u32)ROW_OF(best->tag) % CLUSTER_GROUPS].row;
 }

@@ -1,7 +1,8 @@
 /* Gaussian elimination with partial pivoting of WIDTH columns, each row in one thread's registers.
  *
- * A lane holds HELD rows: its r-th is row r * LANES + lane of a tile in TILE_SPACE, which receives
- * the factors. The SHARERS groups of a cluster take turns with the rows of the matrix.
+ * A lane holds HELD rows: its r-th is row r * LANES + lane of a tile in TILE_SPACE, where rows
+ * are PITCH apart, and which receives the factors. The SHARERS groups of a panel take turns with
+ * the rows of the matrix.
  *
  * Registers cannot be indexed at run time, so after every four columns the rest move down by four.
  * One loop then serves for PHASE columns, and the next loop works on that many fewer.
@@ -9,7 +10,7 @@
 #include "lu_number.cl"
 #include "lu_pivot.cl"
 #if SHARERS > 1
-#include "lu_cluster.cl"
+#include "lu_sharers.cl"
 #endif
 
 /* PoCL's vectoriser has turned several such loops in a row into wrong code. */
@@ -37,7 +38,6 @@ typedef struct {
 #define SWEEP NAME(elimination)
 typedef struct {
     TILE_SPACE VALUE *tile;
-    TILE_PITCH_TYPE pitch;
     SHARED CANDIDATE *slots;
     SHARED TAG *chosen; /* For each column, the pivot row's tag before its swap. */
 #if SHARERS > 1
@@ -52,7 +52,7 @@ typedef struct {
 /* Copies the first `width` values of a row to the tile, from `column` on. */
 STAGE void NAME(put_row)(const SWEEP *sweep, ROW_SPACE const ROW *row, int r, int column, int width)
 {
-    TILE_SPACE VALUE *to = sweep->tile + (r * LANES + sweep->lane) * sweep->pitch + column;
+    TILE_SPACE VALUE *to = sweep->tile + (r * LANES + sweep->lane) * PITCH + COLUMN_AT(column);
     UNROLL
     for (int j = 0; j < WIDTH; j += 4) {
         QUAD quad;
@@ -60,7 +60,7 @@ STAGE void NAME(put_row)(const SWEEP *sweep, ROW_SPACE const ROW *row, int r, in
         for (int part = 0; part < 4; part++)
             quad.x[part] = row->x[j + part];
         if (j < width && (j == 0 || j + PHASE <= width || column + j < WIDTH))
-            QUAD_AT(TILE_SPACE, to + j) = quad;
+            QUAD_AT(TILE_SPACE, to + COLUMN_AT(j)) = quad;
     }
 }
 
@@ -111,7 +111,7 @@ STAGE void NAME(subtract_row)(ROW_SPACE ROW *rows, TILE_SPACE const VALUE *pivot
     UNROLL
     for (int j = 0; j < WIDTH; j += 4) {
         if (j > 0 && j < width && (j + PHASE <= width || SHARERS > 1 || column + j < WIDTH))
-            quad = QUAD_AT(TILE_SPACE const, pivot_row + j);
+            quad = QUAD_AT(TILE_SPACE const, pivot_row + COLUMN_AT(j));
         EACH_ROW () {
             UNROLL
             for (int i = 0; i < 4; i++)
@@ -131,9 +131,9 @@ STAGE void NAME(step)(ROW_SPACE ROW *rows, SWEEP *sweep, int column, int part, i
             NAME(put_row)(sweep, &HELD_ROW, r, column, width);
     LANE_BARRIER();
     TILE_SPACE const VALUE *pivot_row =
-        sweep->tile + (int)((u32)ROW_OF(best.tag) / SHARERS) * sweep->pitch + column;
+        sweep->tile + (int)((u32)ROW_OF(best.tag) / SHARERS) * PITCH + COLUMN_AT(column);
 #if SHARERS > 1
-    pivot_row = share_pivot(sweep->mailbox, &best, pivot_row, width, part);
+    pivot_row = share_pivot(sweep->mailbox, &best, pivot_row, width, sweep->first + column, part);
 #endif
     NAME(subtract_row)(rows, pivot_row, best.key, column, part, width);
 

@@ -38,6 +38,12 @@
 #define LANE_BARRIER MEMORY_BARRIER
 #endif
 
+/* Where a quad is in a row whose quads may lie apart. */
+#ifndef QUAD_SPREAD
+#define QUAD_SPREAD 1
+#endif
+#define COLUMN_AT(column) ((column)*QUAD_SPREAD)
+
 /* Four adjacent columns, moved together. */
 typedef struct ALIGNED(16) {
     VALUE x[4];

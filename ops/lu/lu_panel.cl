@@ -1,28 +1,27 @@
-/* Factors a panel of up to BLOCK columns, WIDTH at a time, with one group or cluster to a matrix.
+/* Factors a panel of up to BLOCK columns, WIDTH at a time, with SHARERS groups to a matrix.
  *
  * No row moves. The pivot rows go to `top`, BLOCK x BLOCK, in order; what they leave behind is
  * junk. `moves` gets the row of each pivot, then the final position of each of the first BLOCK
- * rows, and lu_swap.cl does the rest. Without TILE_ON_CHIP, the matrix itself is the tile.
+ * rows, and lu_swap.cl does the rest.
+ * Without TILE_ON_CHIP, one group works on a copy in `spill`, which is also the tile. There each
+ * column of quads is contiguous, so that threads with a row each read and write whole lines.
  * The first LANES threads eliminate; on CUDA the group may have more, for the updates. */
 
 #define ROWS 1
 #define TEAMS 1
 #define ACROSS 0
-#define SHARERS CLUSTER_GROUPS
 #if TILE_ON_CHIP
 #define TILE_SPACE SHARED
-#define TILE_PITCH_TYPE int
 #else
 #define TILE_SPACE GLOBAL
-#define TILE_PITCH_TYPE i64
+#define QUAD_SPREAD ((i64)HELD * LANES)
 #endif
 #include "lu_eliminate.cl"
 
 #define DEPTH WIDTH
 #define A_SPACE TILE_SPACE
-#define A_PITCH_TYPE TILE_PITCH_TYPE
 #define C_SPACE GLOBAL
-#define QUAD_LANES 8
+#define QUAD_LANES (TILE_ON_CHIP ? 8 : 2)
 #include "lu_product.cl"
 
 #define UPPER_PITCH (BLOCK + 4)
@@ -73,6 +72,28 @@ STAGE void move_tile(struct panel panel, SHARED VALUE *tile, int first, bool inw
         }
     }
 }
+#else
+/* Copies the panel from the matrix, or back. */
+STAGE void move_panel(struct panel panel, GLOBAL VALUE *copy, bool inwards)
+{
+    const int count = panel.own_rows, down = GROUP_THREADS / 8;
+    for (int column = GROUP_THREAD % 8 * 4; column < panel.width; column += 32)
+        for (int first = GROUP_THREAD / 8; first < count; first += 4 * down) {
+            GLOBAL VALUE *far = panel.own + column, *near = copy + COLUMN_AT(column);
+            GLOBAL VALUE *from = inwards ? far : near, *to = inwards ? near : far;
+            const i64 from_pitch = inwards ? panel.pitch : PITCH,
+                      to_pitch = inwards ? PITCH : panel.pitch;
+            QUAD quads[4];
+            UNROLL
+            for (int i = 0; i < 4; i++)
+                quads[i] = QUAD_AT(GLOBAL, from + LEAST(first + i * down, count - 1) * from_pitch);
+            UNROLL
+            for (int i = 0; i < 4; i++)
+                if (first + i * down < count)
+                    QUAD_AT(GLOBAL, to + (first + i * down) * to_pitch) = quads[i];
+        }
+    MEMORY_BARRIER();
+}
 #endif
 
 STAGE void take_rows(ROW_SPACE ROW *rows, const SWEEP *sweep, struct panel panel)
@@ -83,7 +104,7 @@ STAGE void take_rows(ROW_SPACE ROW *rows, const SWEEP *sweep, struct panel panel
         for (int j = 0; j < WIDTH; j += 4) {
             QUAD quad = {0};
             if (TILE_ON_CHIP || row < panel.own_rows)
-                quad = QUAD_AT(TILE_SPACE, sweep->tile + row * sweep->pitch + j);
+                quad = QUAD_AT(TILE_SPACE, sweep->tile + row * PITCH + COLUMN_AT(j));
             UNROLL
             for (int part = 0; part < 4; part++)
                 HELD_ROW.x[j + part] = quad.x[part];
@@ -91,14 +112,14 @@ STAGE void take_rows(ROW_SPACE ROW *rows, const SWEEP *sweep, struct panel panel
     }
 }
 
-/* Factors WIDTH columns, and lets the whole cluster see them in the matrix. */
+/* Factors WIDTH columns, and lets all the sharers see them in the matrix. */
 STAGE void factor_columns(ROW_SPACE ROW *rows, SWEEP *sweep, struct panel panel)
 {
 #if TILE_ON_CHIP
     move_tile(panel, sweep->tile, sweep->first, true);
     GROUP_BARRIER();
 #else
-    sweep->tile = panel.own + sweep->first;
+    sweep->tile = panel.own + COLUMN_AT(sweep->first);
 #endif
     if (LANES == GROUP_THREADS || GROUP_THREAD < LANES) {
         take_rows(rows, sweep, panel);
@@ -109,7 +130,8 @@ STAGE void factor_columns(ROW_SPACE ROW *rows, SWEEP *sweep, struct panel panel)
     move_tile(panel, sweep->tile, sweep->first, false);
 #endif
 #if SHARERS > 1
-    cluster_barrier();
+    sharers_arrive(sweep->mailbox, true);
+    sharers_wait(sweep->mailbox);
 #else
     MEMORY_BARRIER();
 #endif
@@ -129,8 +151,8 @@ STAGE void gather_pivot_rows(const SWEEP *sweep, struct panel panel, SHARED VALU
             if (pass == 0)
                 quads[i] = zeros;
             if (pass == 0 && k < sweep->count && column < panel.width)
-                quads[i] =
-                    QUAD_AT(GLOBAL, panel.corner + ROW_OF(sweep->chosen[k]) * panel.pitch + column);
+                quads[i] = QUAD_AT(GLOBAL, panel.corner + ROW_OF(sweep->chosen[k]) * panel.pitch +
+                                               COLUMN_AT(column));
             if (pass == 1 && k < WIDTH)
                 QUAD_AT(SHARED, upper + k * UPPER_PITCH + column) = quads[i];
         }
@@ -144,13 +166,13 @@ STAGE void update_panel(const SWEEP *sweep, struct panel panel, SHARED VALUE *up
     gather_pivot_rows(sweep, panel, upper);
     MEMORY_BARRIER();
 #if SHARERS > 1
-    cluster_arrive();
+    sharers_arrive(sweep->mailbox, false);
 #endif
     for (int column = next + GROUP_THREAD; column < panel.width; column += GROUP_THREADS)
         substitute(upper + column, UPPER_PITCH, upper + sweep->first, UPPER_PITCH, true);
     GROUP_BARRIER();
 #if SHARERS > 1
-    cluster_wait(); /* The update spoils the rows that other groups gather. */
+    sharers_wait(sweep->mailbox); /* The update spoils the rows that other groups gather. */
 #endif
     for (int item = panel.rank * GROUP_THREADS + GROUP_THREAD; item < sweep->count * (BLOCK / 4);
          item += SHARERS * GROUP_THREADS) {
@@ -158,20 +180,15 @@ STAGE void update_panel(const SWEEP *sweep, struct panel panel, SHARED VALUE *up
         QUAD_AT(GLOBAL, panel.top + (sweep->first + k) * BLOCK + column) =
             QUAD_AT(SHARED, upper + k * UPPER_PITCH + column);
     }
-    subtract_product(panel.own + next, panel.own_pitch, sweep->tile, sweep->pitch, upper + next,
+    subtract_product(panel.own + COLUMN_AT(next), panel.own_pitch, sweep->tile, PITCH, upper + next,
                      UPPER_PITCH, last ? 0 : panel.own_rows, panel.width - next);
     MEMORY_BARRIER();
 }
 
-/* The panel begins at row and column `origin` of matrices `all_rows` high, with `all_steps` pivots.
- */
-STAGE void factor_panel(GLOBAL VALUE *work, i64 all_rows, i64 pitch, i64 all_steps, i64 origin,
-                        GLOBAL VALUE *top, GLOBAL i32 *moves, GLOBAL i64 *pivots, GLOBAL u8 *spill,
-                        SHARED u8 *shared)
+STAGE struct panel find_panel(GLOBAL VALUE *work, i64 all_rows, i64 pitch, i64 origin,
+                              GLOBAL VALUE *top)
 {
-    SHARED struct room *room = (SHARED struct room *)shared;
     const i64 matrix = GROUP_NUMBER / SHARERS;
-    const int height = (int)(all_rows - origin), steps = (int)LEAST(all_steps - origin, BLOCK);
     struct panel panel;
     panel.rank = (int)(GROUP_NUMBER % SHARERS);
     panel.corner = work + (matrix * all_rows + origin) * pitch + origin;
@@ -179,23 +196,40 @@ STAGE void factor_panel(GLOBAL VALUE *work, i64 all_rows, i64 pitch, i64 all_ste
     panel.own = panel.corner + panel.rank * pitch;
     panel.pitch = pitch;
     panel.own_pitch = SHARERS * pitch;
-    panel.own_rows = (height - panel.rank + SHARERS - 1) / SHARERS;
+    panel.own_rows = (int)(all_rows - origin - panel.rank + SHARERS - 1) / SHARERS;
     panel.width = (int)LEAST(pitch - origin, BLOCK);
+    return panel;
+}
+
+/* The panel begins at row and column `origin`. A matrix has `all_steps` pivots. */
+STAGE void factor_panel(GLOBAL VALUE *work, i64 all_rows, i64 pitch, i64 all_steps, i64 origin,
+                        GLOBAL VALUE *top, GLOBAL i32 *moves, GLOBAL i64 *pivots, GLOBAL u8 *spill,
+                        GLOBAL u8 *offices, SHARED u8 *shared)
+{
+    SHARED struct room *room = (SHARED struct room *)shared;
+    const i64 matrix = GROUP_NUMBER / SHARERS;
+    const int height = (int)(all_rows - origin), steps = (int)LEAST(all_steps - origin, BLOCK);
+    const struct panel place = find_panel(work, all_rows, pitch, origin, top);
+    struct panel panel = place;
     moves += matrix * 2 * BLOCK;
     pivots += matrix * all_steps + origin;
 
 #if TILE_ON_CHIP
-    SWEEP sweep = {room->tile, PITCH, room->slots, room->chosen};
+    SWEEP sweep = {room->tile, room->slots, room->chosen};
 #else
-    SWEEP sweep = {panel.own, pitch, room->slots, room->chosen};
+    spill += matrix * SPILL_BYTES;
+    panel.corner = panel.own = (GLOBAL VALUE *)spill;
+    panel.pitch = panel.own_pitch = PITCH;
+    move_panel(place, panel.own, true);
+    SWEEP sweep = {panel.own, room->slots, room->chosen};
 #endif
     sweep.lane = GROUP_THREAD;
 #if SHARERS > 1
     sweep.mailbox = &room->mailbox;
-    open_mailbox(sweep.mailbox);
+    open_mailbox(sweep.mailbox, offices + matrix * OFFICE_BYTES);
 #endif
 #if SPILLED
-    GLOBAL ROW *rows = (GLOBAL ROW *)spill + matrix * HELD * LANES + GROUP_THREAD;
+    GLOBAL ROW *rows = (GLOBAL ROW *)(panel.own + COLUMN_AT(BLOCK)) + GROUP_THREAD;
 #else
     ROW rows[HELD];
 #endif
@@ -215,4 +249,9 @@ STAGE void factor_panel(GLOBAL VALUE *work, i64 all_rows, i64 pitch, i64 all_ste
     EACH_ROW ()
         if (HELD_ROW.tag >= 0 && ROW_OF(HELD_ROW.tag) < steps)
             moves[BLOCK + ROW_OF(HELD_ROW.tag)] = POSITION_OF(HELD_ROW.tag);
+#if SHARERS > 1
+    close_mailbox(sweep.mailbox);
+#elif !TILE_ON_CHIP
+    move_panel(place, panel.own, false);
+#endif
 }

@@ -41,7 +41,7 @@ STAGE void subtract_from_tile(QUAD c[TILE_ROWS], A_SPACE const VALUE *const a[TI
             above[part] = QUAD_AT(SHARED const, b + (k + part) * b_pitch);
         UNROLL
         for (int i = 0; i < TILE_ROWS; i++) {
-            const QUAD left = QUAD_AT(A_SPACE const, a[i] + k);
+            const QUAD left = QUAD_AT(A_SPACE const, a[i] + COLUMN_AT(k));
             UNROLL
             for (int term = 0; term < 16; term++)
                 c[i].x[term % 4] =
@@ -51,9 +51,8 @@ STAGE void subtract_from_tile(QUAD c[TILE_ROWS], A_SPACE const VALUE *const a[TI
 }
 
 /* c -= a b, where c has `rows` and a multiple of 4 `columns`. Each 32 threads take a tile. */
-STAGE void subtract_product(C_SPACE VALUE *c, i64 c_pitch, A_SPACE const VALUE *a,
-                            A_PITCH_TYPE a_pitch, SHARED const VALUE *b, int b_pitch, int rows,
-                            int columns)
+STAGE void subtract_product(C_SPACE VALUE *c, i64 c_pitch, A_SPACE const VALUE *a, int a_pitch,
+                            SHARED const VALUE *b, int b_pitch, int rows, int columns)
 {
     /* Shared memory serves twice as many lanes at once if they want the same quads in pairs. */
     const int lane = GROUP_THREAD % 32;
@@ -73,7 +72,7 @@ STAGE void subtract_product(C_SPACE VALUE *c, i64 c_pitch, A_SPACE const VALUE *
             const int own = row + i * ROW_LANES;
             held[i] = sums[i] = zeros;
             if (own < rows)
-                held[i] = QUAD_AT(C_SPACE, c + own * c_pitch + column);
+                held[i] = QUAD_AT(C_SPACE, c + own * c_pitch + COLUMN_AT(column));
             left[i] = a + LEAST(own, rows - 1) * a_pitch;
         }
         subtract_from_tile(sums, left, b + column, b_pitch);
@@ -83,7 +82,7 @@ STAGE void subtract_product(C_SPACE VALUE *c, i64 c_pitch, A_SPACE const VALUE *
             for (int part = 0; part < 4; part++)
                 held[i].x[part] = OP(add)(held[i].x[part], sums[i].x[part]);
             if (row + i * ROW_LANES < rows)
-                QUAD_AT(C_SPACE, c + (row + i * ROW_LANES) * c_pitch + column) = held[i];
+                QUAD_AT(C_SPACE, c + (row + i * ROW_LANES) * c_pitch + COLUMN_AT(column)) = held[i];
         }
     }
 }

@@ -9,7 +9,6 @@
 #define SHARERS 1
 #define SPILLED 0
 #define TILE_SPACE SHARED
-#define TILE_PITCH_TYPE int
 #include "lu_eliminate.cl"
 
 /* In scratch, `chosen`, `order`, `positions` and the slots follow the tile. */
@@ -79,7 +78,6 @@ STAGE void NAME(lu_rows)(const VALUE a[A_HELD], VALUE lu[LU_HELD], i64 pivots[PI
 {
     SHARED u8 *scratch = &SCRATCH(u8, tile, 0);
     SWEEP sweep = {(SHARED VALUE *)scratch,
-                   PITCH,
                    (SHARED CANDIDATE *)(scratch + SLOTS_OFFSET),
                    (SHARED TAG *)((SHARED VALUE *)scratch + HEIGHT * PITCH),
                    tile.lane,
@@ -96,7 +94,7 @@ STAGE void NAME(lu_rows)(const VALUE a[A_HELD], VALUE lu[LU_HELD], i64 pivots[PI
         NAME(extract)(u, U_HELD, U_RUN, STEPS, COLUMNS, AS_UPPER, factors, tile);
     if (HAS_MOVED_L)
         NAME(extract)
-        (moved_l, MOVED_L_HELD, MOVED_L_RUN, HEIGHT, STEPS, AS_MOVED_LOWER, factors, tile);
+    (moved_l, MOVED_L_HELD, MOVED_L_RUN, HEIGHT, STEPS, AS_MOVED_LOWER, factors, tile);
     UNROLL
     for (int slot = 0; slot < HAS_PIVOTS * PIVOTS_HELD; slot++)
         pivots[slot] = POSITION_OF(sweep.chosen[LEAST(POSITION(tile, slot, 1), STEPS - 1)]);

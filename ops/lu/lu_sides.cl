@@ -45,10 +45,10 @@ STAGE void judge(GLOBAL const VALUE *lu, i64 row_step, i64 column_step, GLOBAL c
                  i64 sharing, GLOBAL const i32 *doubts, GLOBAL i64 *info, GLOBAL u64 *status,
                  SHARED u8 *shared)
 {
-    const i64 problem = GROUP_NUMBER, matrix = problem / sharing;
+    const i64 problem = GROUP_NUMBER;
     const int n = (int)order;
-    lu += FACTOR_OFFSET(matrix);
-    pivots += PIVOTS_OFFSET(matrix);
+    lu += FACTOR_OFFSET(problem / sharing);
+    pivots += PIVOTS_OFFSET(problem / sharing);
     int fault = n + first_zero(lu, row_step + column_step, n, shared);
     /* -1 says that some input is not finite, which excuses the solution. */
     const bool excused = fault == 2 * n && doubts[problem] &&

@@ -2,7 +2,6 @@
 #include "lu_number.cl"
 
 #define A_SPACE SHARED
-#define A_PITCH_TYPE int
 #define C_SPACE SHARED
 #define QUAD_LANES (STRIP / 4)
 #define SLAB_ROWS BLOCK

@@ -3,7 +3,6 @@
 #include "lu_number.cl"
 
 #define A_SPACE SHARED
-#define A_PITCH_TYPE int
 #define C_SPACE GLOBAL
 #define QUAD_LANES 8
 #include "lu_product.cl"

@@ -2,11 +2,11 @@
  * and so the same kernel. */
 #include "ops/lu/lu.h"
 
-#include <inttypes.h>
-
 enum {
     WIDEST = 32,
     MOST_HELD = 16,
+    MOST_GROUPS = 128,
+    CLUSTER_SHARE = 64,
     CANDIDATE_BYTES = 16,
     NARROW_TAG_ROWS = 1 << 15,
     /* With more multiprocessors than this, some cluster of them has 16. */
@@ -18,29 +18,51 @@ static int64_t tuned(const struct listing *listing, const char *name, int64_t us
     return listing->node->services->tuning(listing->node, name, usual);
 }
 
-/* A cluster pays a trip through its network for each column, and gets less to do between them. */
-static int64_t cluster_groups(const struct listing *listing, int64_t height)
+/* More groups have less to do between one column's trip and the next. They get `share` rows each,
+ * while there are multiprocessors to spare, and in any case no more than fit their registers. */
+static int64_t count_groups(const struct listing *listing, int64_t height, int64_t share,
+                            int64_t spare, int64_t most)
 {
-    const gpuops_target *target = listing->steps->target;
-    const int64_t words = value_words(listing->matrices);
-    if (target->architecture < 90 || height <= tuned(listing, "lu_alone", 128))
-        return 1;
-    const bool large =
-        target->architecture < 120 && target->multiprocessors > LARGE_CLUSTER_MULTIPROCESSORS;
-    const int64_t most = tuned(listing, "lu_cluster", large ? 16 : 8);
+    const int64_t fitting = GROUP_THREADS * STAGE_WORDS / WIDEST / value_words(listing->matrices);
     int64_t groups = 1;
-    while (groups < most && (height * words > groups * GROUP_THREADS * STAGE_WORDS / WIDEST ||
-                             (height > groups * tuned(listing, "lu_share", 64) &&
-                              2 * groups * listing->count <= target->multiprocessors)))
+    while (2 * groups <= most &&
+           (height > groups * fitting || (height > groups * share && 2 * groups <= spare)))
         groups *= 2;
     return groups;
 }
 
-/* 1, 2, 3, 4, 6, 8, 12, ... */
+static struct panel in_cluster(const struct listing *listing, int64_t height)
+{
+    const gpuops_target *target = listing->steps->target;
+    const bool large =
+        target->architecture < 120 && target->multiprocessors > LARGE_CLUSTER_MULTIPROCESSORS;
+    const int64_t most = tuned(listing, "lu_cluster",
+                               target->architecture < 90 ? 1
+                               : large                   ? 16
+                                                         : 8);
+    const int64_t groups = height <= 2 * CLUSTER_SHARE
+                               ? 1
+                               : count_groups(listing, height, CLUSTER_SHARE,
+                                              target->multiprocessors / listing->count, most);
+    return (struct panel){.groups = groups, .tile_on_chip = true};
+}
+
+/* A trip through device memory takes twice as long, but reaches every multiprocessor. */
+static struct panel in_grid(const struct listing *listing, int64_t height)
+{
+    const gpuops_target *target = listing->steps->target;
+    const int64_t spare = target->groups_progress ? target->multiprocessors / listing->count : 1;
+    const int64_t groups = count_groups(listing, height, GROUP_THREADS, lesser(spare, WARP),
+                                        lesser(spare, MOST_GROUPS));
+    return (struct panel){
+        .groups = groups, .threads = GROUP_THREADS, .tile_on_chip = true, .cooperative = true};
+}
+
+/* 1, 2, 3, 4, 6, 8, 10, ..., 16, 24, 32, ... */
 static int64_t round_held(int64_t held)
 {
-    int64_t unit = 1;
-    while (held > 4 * unit)
+    int64_t unit = held <= 4 ? 1 : 2;
+    while (held > MOST_HELD && held > 4 * unit)
         unit *= 2;
     return padded(held, unit);
 }
@@ -57,7 +79,7 @@ static int64_t room_bytes(const struct listing *listing, const struct panel *pan
     const int64_t tile = panel->held * panel->lanes * tile_pitch(listing->matrices, panel->width);
     const int64_t letters = panel->groups > 1 ? 2 * panel->groups : 0;
     return (panel->width * (listing->block + QUAD + letters) + panel->tile_on_chip * tile) * bytes +
-           (slot_count(listing, panel) + panel->width + letters + 1) * CANDIDATE_BYTES;
+           (slot_count(listing, panel) + panel->width + letters + 2) * CANDIDATE_BYTES;
 }
 
 /* Narrows the panel until its rows fit in registers, and its tile on chip if it is to be there. */
@@ -74,9 +96,10 @@ static bool fit(const struct listing *listing, int64_t height, struct panel *pan
     panel->held = round_held(parts_of(rows, panel->lanes));
     if (panel->threads > target->max_threads || panel->held > MOST_HELD)
         return false;
-    /* A tile in the matrix must end where its padded rows do. */
+    /* A tile in device memory must end where the padded rows do. */
     const int64_t widest =
-        panel->tile_on_chip ? tuned(listing, "lu_width", lesser(WIDEST, 64 / words)) : 2 * QUAD;
+        panel->tile_on_chip ? lesser(tuned(listing, "lu_width", WIDEST), lesser(WIDEST, 64 / words))
+                            : 2 * QUAD;
     for (panel->width = widest; panel->width >= QUAD; panel->width /= 2)
         if (panel->held * panel->width * words <= most_words &&
             room_bytes(listing, panel) <= target->max_shared_bytes)
@@ -84,51 +107,71 @@ static bool fit(const struct listing *listing, int64_t height, struct panel *pan
     return false;
 }
 
-static struct panel find_fit(const struct listing *listing, int64_t height)
+/* The widest panel whose tile is on chip; of width 0 if there is none worth having. */
+static struct panel fit_on_chip(const struct listing *listing, int64_t height)
 {
-    struct panel panel = {.groups = cluster_groups(listing, height), .tile_on_chip = true};
+    struct panel near = in_cluster(listing, height), far = in_grid(listing, height);
     /* Threads without rows speed the updates, but keep other matrices off the multiprocessor. */
     const bool few =
         listing->count > listing->steps->target->multiprocessors && height <= GROUP_THREADS / 2;
-    panel.threads = tuned(listing, "lu_threads", few ? GROUP_THREADS / 2 : GROUP_THREADS);
+    near.threads = few ? GROUP_THREADS / 2 : GROUP_THREADS;
+    if (!fit(listing, height, &near) || (near.width == QUAD && near.groups == 1))
+        near.width = 0;
+    if (far.groups <= 2 * near.groups && near.width)
+        return near;
+    return far.groups > 1 && fit(listing, height, &far) ? far : near;
+}
+
+static struct panel find_fit(const struct listing *listing, int64_t height)
+{
     const bool spill = tuned(listing, "lu_spill", 0);
-    if (!spill && tuned(listing, "lu_tile", 1) && fit(listing, height, &panel) &&
-        (panel.width > QUAD || panel.groups > 1))
+    struct panel panel = fit_on_chip(listing, height);
+    if (panel.width && !spill && tuned(listing, "lu_tile", 1))
         return panel;
     panel = (struct panel){.groups = 1};
-    for (panel.threads = tuned(listing, "lu_tall_threads", 2 * GROUP_THREADS);
-         !spill && panel.threads >= GROUP_THREADS; panel.threads /= 2)
+    for (panel.threads = 2 * GROUP_THREADS; !spill && panel.threads >= GROUP_THREADS;
+         panel.threads /= 2)
         if (fit(listing, height, &panel))
             return panel;
     panel.lanes = panel.threads = lesser(2 * GROUP_THREADS, listing->steps->target->max_threads);
     panel.held = round_held(parts_of(height, panel.threads));
     panel.width = QUAD;
     panel.spilled = true;
-    panel.spill_bytes =
-        panel.held * panel.threads * (QUAD * listing->matrices->type->bytes + CANDIDATE_BYTES);
     return panel;
+}
+
+static const char *describe(const struct listing *listing, const struct panel *panel)
+{
+    const int64_t rows = panel->held * panel->lanes;
+    const bool large_tiles = value_words(listing->matrices) == 1 &&
+                             panel->threads <= GROUP_THREADS && rows > GROUP_THREADS / 2;
+    const struct macro macros[] = {
+        {"BLOCK", listing->block},
+        {"WIDTH", panel->width},
+        {"PHASE", lu_phase(listing->node, panel->width)},
+        {"PITCH", panel->tile_on_chip ? tile_pitch(listing->matrices, panel->width) : QUAD},
+        {"SHARERS", panel->groups},
+        {"LANES", panel->lanes},
+        {"HELD", panel->held},
+        {"SLOT_COUNT", slot_count(listing, panel)},
+        {"TILE_ROWS", large_tiles ? 8 : 4},
+        {"TAG_BITS", panel->groups * rows <= NARROW_TAG_ROWS ? 32 : 64},
+        {"TILE_ON_CHIP", panel->tile_on_chip},
+        {"SPILLED", panel->spilled},
+        {"SPILL_BYTES", panel->spill_bytes},
+        {"OFFICE_BYTES", OFFICE_BYTES},
+        {0}};
+    return lu_macros(listing, macros);
 }
 
 struct panel lu_choose_panel(const struct listing *listing, int64_t height)
 {
     struct panel panel = find_fit(listing, height);
-    const bool narrow_tags = panel.groups * panel.lanes * panel.held <= NARROW_TAG_ROWS;
-    const int64_t tile_rows = value_words(listing->matrices) == 1 &&
-                                      panel.threads <= GROUP_THREADS &&
-                                      panel.held * panel.lanes > 128
-                                  ? 8
-                                  : 4;
+    const int64_t bytes = listing->matrices->type->bytes;
+    const int64_t row_bytes =
+        listing->block * bytes + panel.spilled * (QUAD * bytes + CANDIDATE_BYTES);
+    panel.spill_bytes = panel.tile_on_chip ? 0 : panel.held * panel.lanes * row_bytes;
     panel.shared_bytes = room_bytes(listing, &panel);
-    panel.macros = listing->node->services->format(
-        listing->node,
-        "#define BLOCK %" PRId64 "\n#define WIDTH %" PRId64 "\n#define PHASE %" PRId64
-        "\n#define PITCH %" PRId64 "\n#define HELD %" PRId64 "\n#define SLOT_COUNT %" PRId64
-        "\n#define TILE_ROWS %" PRId64
-        "\n#define TAG_BITS %d\n#define TILE_ON_CHIP %d\n#define SPILLED %d\n#define LANES %" PRId64
-        "\n",
-        listing->block, panel.width, lu_phase(listing->node, panel.width),
-        tile_pitch(listing->matrices, panel.width), panel.held, slot_count(listing, &panel),
-        tuned(listing, "lu_tile_rows", tile_rows), narrow_tags ? 32 : 64, panel.tile_on_chip,
-        panel.spilled, panel.lanes);
+    panel.macros = describe(listing, &panel);
     return panel;
 }

@@ -12,6 +12,7 @@ from gpu import Timer, floor_variants, laps_for, time_boost, time_peer
 from result import Timing
 from row import Array, BenchError, BoostPeer, Input, Judge, NativePeer, Pool, RefusalError, Row
 
+OUTPUT_ALIGNMENT = 16
 SAME_BITS_RUNS = 3
 SAME_BITS_STRIDE = 1021
 
@@ -20,8 +21,12 @@ def address(tensor: Tensor) -> int:
     return int(tensor.data + tensor.byte_offset)
 
 
+def padded_bytes(tensor: Tensor) -> int:
+    return -(-tensor.nbytes() // OUTPUT_ALIGNMENT) * OUTPUT_ALIGNMENT
+
+
 def output_bytes(plan: Plan) -> int:
-    return sum(output.tensor.nbytes() for output in plan.outputs)
+    return sum(padded_bytes(output.tensor) for output in plan.outputs)
 
 
 class Device:
@@ -160,7 +165,7 @@ class Device:
         memory, outputs, offset = self._output(plan)[0], [], 0
         for output in plan.outputs:
             outputs.append(Tensor(memory.data, byte_offset=memory.byte_offset + offset))
-            offset += output.tensor.nbytes()
+            offset += padded_bytes(output.tensor)
         return outputs
 
     def _poison(self, plan: Plan) -> None:

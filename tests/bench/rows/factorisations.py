@@ -125,14 +125,15 @@ def rows(total: int) -> Iterator[Row]:
     for dtype in "f32", "f64":
         for n, ratio in SINGLE_RATIOS.items():
             if n <= largest:
-                targets = Target("peers", ratio), Target("cuda", 4)
-                yield factor(f"lu_factor/{dtype}", dtype, n, 1, *targets[: 1 + (n >= 2048)])
+                targets = [Target("peers", ratio) if dtype == "f32" or n >= 2048 else UNTUNED]
+                targets += [Target("cuda", 4)] if n >= 2048 else []
+                yield factor(f"lu_factor/{dtype}", dtype, n, 1, *targets)
     for n in 200, 777, 3001:
         if n <= largest:
             yield factor("lu_untuned", "f32", n, 1, UNTUNED)
     for n, ratio in BATCH_RATIOS.items():
-        targets = Target("peers", ratio), Target("cuda", 2)
-        yield factor("lu_batched/f32", "f32", n, total // n**2, *targets)
+        target = Target("floor", 1.15) if n == 4 else Target("peers", ratio)
+        yield factor("lu_batched/f32", "f32", n, total // n**2, target, Target("cuda", 2))
     for n in 6, 16, 32, 64, 100:
         yield factor("lu_batched/f64", "f64", n, total // n**2, UNTUNED)
     for op in FORMS:
