@@ -183,6 +183,32 @@ static void only_large_matrices_take_launches_of_their_own(void **state)
     assert_refused(&trial, "a matrix needs two axes");
 }
 
+static void every_card_has_room_for_every_type(void **state)
+{
+    (void)state;
+    static const char *const targets[] = {"sm_75", "sm_80", "sm_86", "sm_90", "sm_120"};
+    static const char *const types[] = {"f32", "f64", "c64", "c128"};
+    static const int orders[] = {30, 64, 100, 128, 9000};
+    for (size_t i = 0; i < 4 * sizeof orders / sizeof *orders; i++) {
+        const char *text = json("{'gpuops': 1, 'inputs': {'a': {'dtype': '%1$s', 'shape': [%2$d, "
+                                "%2$d]}, 'b': {'dtype': 'f32', "
+                                "'shape': [%2$d]}}, 'outputs': ['x'], 'nodes': [{'op': 'solve', "
+                                "'in': {'a': 'a', 'b': 'b'}, 'out': 'x'}]}",
+                                types[i % 4], orders[i / 4]);
+        gpuops_graph *graph;
+        assert_ok(
+            test_api()->graph_parse(test_context("cpu"), text, strlen(text), "graph", &graph));
+        for (size_t card = 0; card < sizeof targets / sizeof *targets; card++) {
+            const gpuops_plan_options options = {sizeof options, .flags = GPUOPS_PLAN_NO_COMPILE,
+                                                 .target = targets[card]};
+            gpuops_plan *plan;
+            assert_ok(test_api()->plan_create(graph, &options, &plan));
+            test_api()->plan_release(plan);
+        }
+        test_api()->graph_release(graph);
+    }
+}
+
 int main(int count, char **arguments)
 {
     const struct CMUnitTest tests[] = {
@@ -195,6 +221,7 @@ int main(int count, char **arguments)
         cmocka_unit_test(residuals_are_within_twice_openblass),
         cmocka_unit_test(panels_too_tall_for_the_chip_are_as_accurate),
         cmocka_unit_test(public_matrices_are_within_twice_openblass),
+        cmocka_unit_test(every_card_has_room_for_every_type),
         cmocka_unit_test(only_large_matrices_take_launches_of_their_own),
     };
     if (count > 1)

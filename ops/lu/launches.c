@@ -5,13 +5,22 @@
 
 enum { UPDATE_COLUMNS = 64, UPDATE_ROWS = 4 /* Of a thread. */ };
 
+static int64_t strip_bytes(const struct listing *listing)
+{
+    const struct matrices *matrices = listing->matrices;
+    return listing->block * (listing->strip + tile_pitch(matrices, listing->depth)) *
+           matrices->type->bytes;
+}
+
 struct listing lu_start_listing(gpuops_node *node, gpuops_steps *steps, int64_t block)
 {
     const struct matrices *matrices = node->state;
     const int64_t words = value_words(matrices);
     struct listing listing = {node, steps, matrices, .block = block, .count = matrices->count};
     listing.depth = node->services->tuning(node, "lu_depth", words == 1 ? 32 : 16);
-    listing.strip = node->services->tuning(node, "lu_strip", words < 4 ? 32 : 16);
+    listing.strip = words < 4 ? 32 : 16;
+    while (listing.block > WARP && strip_bytes(&listing) > steps->target->max_shared_bytes)
+        listing.block = padded(listing.block / 2, WARP);
     listing.macros = node->services->format(
         node,
         "#define NAME(f) f\n#define VALUE %s\n#define VALUE_BITS %d\n#define IS_COMPLEX "
@@ -61,8 +70,7 @@ void lu_launch_strips(const struct listing *listing, int64_t pitch, gpuops_launc
         slab_macros(listing, listing->strip, parts_of(listing->strip, 8), "BLOCK", listing->block);
     launch.groups = listing->count * parts_of(pitch, listing->strip);
     launch.resident = listing->block * value_words(matrices) <= 128 ? 2 : 1;
-    launch.shared_bytes = listing->block * (listing->strip + tile_pitch(matrices, listing->depth)) *
-                          matrices->type->bytes;
+    launch.shared_bytes = strip_bytes(listing);
     lu_launch(listing, launch);
 }
 

@@ -116,6 +116,7 @@ struct product {
     bool by_library;
 };
 
+/* The block shrinks if the device has no room for it. */
 struct listing lu_start_listing(gpuops_node *node, gpuops_steps *steps, int64_t block);
 struct macro {
     const char *name;
