@@ -227,8 +227,11 @@ static void an_empty_batch_succeeds(void **state)
     }
 }
 
-int main(void)
+/* An argument is a pattern for the names of the tests to run. */
+int main(int argc, char **argv)
 {
+    if (argc > 1)
+        cmocka_set_test_filter(argv[1]);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(solves_small_known_systems),
         cmocka_unit_test(solves_systems_of_one_and_two_rows),
