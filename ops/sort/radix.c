@@ -5,6 +5,7 @@
 #include "ops/sort/sort.h"
 
 enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, WARP_THREADS = 32, SCAN_BYTES_PER_THREAD = 10 };
+enum { GROUP_REGISTERS = 65536 };
 enum { PLENTY_OF_KEYS = 32768 }; /* For each multiprocessor. */
 enum { MOVE_X, MOVE_STARTS, MOVE_PAYLOAD };
 enum { MOVE_Y, MOVE_MOVED };
@@ -46,8 +47,9 @@ static struct tile choose_tile(const gpuops_node *node, const gpuops_target *tar
         words += port_words(node, &node->inputs[SORT_VALUES]);
     const int64_t share = gpuops_row_count(x) * gpuops_row_length(x) / target->multiprocessors;
     const bool is_plentiful = share >= PLENTY_OF_KEYS;
-    struct tile tile = {target->cuda && is_plentiful && words > 1 ? 2 * DIGITS : DIGITS,
-                        (is_plentiful ? 32 : 16) / words};
+    struct tile tile = {DIGITS, (is_plentiful ? 48 : 16) / words};
+    if (target->cuda && is_plentiful && words > 1)
+        tile = (struct tile){2 * DIGITS, 32 / words};
     while (tile.held > 1 && room_bytes(tile, 4 * words, target) > target->max_shared_bytes)
         tile.held--;
     return (struct tile){(int32_t)node->services->tuning(node, "radix_threads", tile.threads),
@@ -201,13 +203,14 @@ static gpuops_status list_move(gpuops_node *node, gpuops_steps *steps)
     launch.shared_bytes = room_bytes(read_pass(node).tile, item_bytes, steps->target);
     launch.macros = services->format(
         node,
-        "%s#define LEAD %d\n#define RELOADS %d\n#define HAS_PAYLOAD %d\n#define HAS_MOVED %d\n"
+        "%s#define HAS_PAYLOAD %d\n#define HAS_MOVED %d\n"
         "#define PAYLOAD %s\n#define MOVED %s\n#define SHARED_BYTES %d\n",
-        launch.macros, (int)services->tuning(node, "radix_lead", 0),
-        (int)services->tuning(node, "radix_reloads", 1), node->inputs[MOVE_PAYLOAD].bound,
-        node->outputs[MOVE_MOVED].bound, device_type(node, &node->inputs[MOVE_PAYLOAD]),
+        launch.macros, node->inputs[MOVE_PAYLOAD].bound, node->outputs[MOVE_MOVED].bound,
+        device_type(node, &node->inputs[MOVE_PAYLOAD]),
         device_type(node, &node->outputs[MOVE_MOVED]), (int)launch.shared_bytes);
-    launch.resident = (int32_t)services->tuning(node, "radix_resident", 1024 / launch.threads);
+    const int64_t registers = read_pass(node).tile.held * count_chunks(item_bytes, 4) + 32;
+    launch.resident = (int32_t)services->tuning(node, "radix_resident",
+                                                GROUP_REGISTERS / (launch.threads * registers));
     launch.argument_count = sizeof arguments / sizeof *arguments;
     launch.arguments = arguments;
     services->add_launch(steps, &launch);

@@ -149,14 +149,13 @@ STAGE void store_tile(SHARED struct room *room, GLOBAL KEY *y, GLOBAL MOVED *mov
     }
 }
 
-/* Brings a tile of the keys or of the payload into the L2. */
-STAGE void prefetch_tile(GLOBAL const void *array, int bytes, struct place tile)
+/* Brings a tile's payload into the L2, for the loads that follow the counting. */
+STAGE void prefetch_payload(GLOBAL const PAYLOAD *payload, int length)
 {
-#if IS_CUDA
-    const char *first = (const char *)array + (tile.row_start + tile.start) * bytes;
-    for (int offset = GROUP_THREAD * 128; offset < tile.length * bytes;
-         offset += GROUP_THREADS * 128)
-        asm volatile("prefetch.global.L2 [%0];" ::"l"(first + offset));
+#if IS_CUDA && HAS_PAYLOAD
+    const int line = 128 / sizeof *payload;
+    for (int i = GROUP_THREAD * line; i < length; i += GROUP_THREADS * line)
+        asm volatile("prefetch.global.L2 [%0];" ::"l"(payload + i));
 #endif
 }
 
@@ -170,23 +169,19 @@ STAGE void move_keys(GLOBAL const KEY *x, GLOBAL const PLACE *starts, GLOBAL con
     load_keys(keys, x, tile);
     const PLACE start =
         GROUP_THREAD < DIGITS ? starts[tile.count_index] + (PLACE)tile.row_start : 0;
-    if (HAS_PAYLOAD)
-        prefetch_tile(payload, sizeof *payload, tile);
+    payload += HAS_PAYLOAD ? tile.row_start + tile.start : 0;
+    prefetch_payload(payload, tile.length);
     count_by_warp(room, keys, shift);
-#if RELOADS /* From the cache, which costs less than the registers to keep each key's digit. */
+    /* Again, from the cache: otherwise the compiler keeps each key's digit in registers too. */
     load_keys(keys, x, tile);
-#endif
 #if HAS_PAYLOAD
     PAYLOAD payloads[HELD];
-    payload += tile.row_start + tile.start;
     UNROLL for (int slot = 0; slot < HELD; slot++)
     {
         payloads[slot] = payload[LEAST(PLACE_IN_TILE(slot), tile.length - 1)];
     }
 #endif
     place_digits(room, start);
-    if (LEAD && GROUP_NUMBER + LEAD < GROUP_COUNT)
-        prefetch_tile(x, sizeof *x, find_tile((u32)GROUP_NUMBER + LEAD, row_length));
     UNROLL for (int slot = 0; slot < HELD; slot++)
     {
         const u32 sorted = take_place(room, DIGIT_OF(keys[slot], shift), (int)(-row_length >> 63));

@@ -1,7 +1,7 @@
 /* The op, and its stage. */
 #include "ops/sort/sort.h"
 
-enum { MOST_SLOTS = 33 };
+enum { MOST_SLOTS = 33, BEST_SLOTS = 17 };
 
 static gpuops_status infer(gpuops_node *node)
 {
@@ -20,11 +20,11 @@ static gpuops_status infer(gpuops_node *node)
     return GPUOPS_OK;
 }
 
-/* The size of sort_rows.cl's item. */
-static int item_bytes(const gpuops_node *node)
+/* Of scratch, in whole words. */
+static int64_t keys_bytes(const gpuops_node *node, const gpuops_stage *stage)
 {
-    const int bytes = port_type(node, &node->inputs[SORT_X])->bytes;
-    return !node->outputs[SORT_ORDER].bound ? bytes : bytes < 4 ? 8 : 2 * bytes;
+    const int64_t keys = (int64_t)stage->lanes * stage->inputs[SORT_X].run + 1;
+    return count_chunks(keys * port_type(node, &node->inputs[SORT_X])->bytes, 4) * 4;
 }
 
 /* Lanes hold odd numbers of adjacent elements, so that they write to different banks. */
@@ -39,13 +39,14 @@ static bool tile(const gpuops_node *node, gpuops_stage *stage)
     stage->function = "sort";
     stage->inputs[SORT_X].run = (int32_t)held;
     stage->outputs[SORT_Y].run = stage->outputs[SORT_ORDER].run = (int32_t)held;
-    stage->scratch_element_bytes = item_bytes(node);
-    stage->scratch_bytes = stage->lanes > 1 ? (stage->lanes * held + 1) * item_bytes(node) : 0;
+    stage->scratch_element_bytes = 4 * port_words(node, x);
+    if (stage->lanes > 1)
+        stage->scratch_bytes = keys_bytes(node, stage) +
+                               (node->outputs[SORT_ORDER].bound ? stage->lanes * held * 4 : 0);
     const int words = port_words(node, x) + node->outputs[SORT_ORDER].bound;
     stage->registers = (int32_t)(held + 4) * words + 12;
     const double idle = (double)(stage->lanes * held) / (double)length - 1;
-    stage->cost =
-        holding_cost(stage, held, node->services->tuning(node, "sort_slots", 17)) + 0.3 * idle;
+    stage->cost = holding_cost(stage, held, BEST_SLOTS) + 0.3 * idle;
     return true;
 }
 
@@ -53,6 +54,7 @@ static void configure(gpuops_node *node, gpuops_stage *stage)
 {
     node->services->define(stage, "DESCENDING", "%d",
                            (int)node->services->integer(node, "descending"));
+    node->services->define(stage, "KEYS_BYTES", "%d", (int)keys_bytes(node, stage));
 }
 
 /* Values follow their keys by way of the order. */
