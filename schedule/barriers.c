@@ -161,7 +161,11 @@ static void limit_recomputation(struct scheduler *scheduler, struct tally *talli
             tally->loads += shape_elements(&input->shape) > 1;
             continue;
         }
-        facts->staged |= source->staged || input->producer->kind == NODE_ROW;
+        if (source->staged || input->producer->kind == NODE_ROW) {
+            const struct node *stage = source->staged ? source->only_stage : input->producer;
+            facts->only_stage = !facts->staged || facts->only_stage == stage ? stage : NULL;
+            facts->staged = true;
+        }
         tally->reads += tallies[input->id].reads + 1;
         tally->loads += tallies[input->id].loads;
         tally->reshapes = (int)greatest(tally->reshapes, tallies[input->id].reshapes);

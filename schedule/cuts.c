@@ -1,15 +1,25 @@
 /* Chooses the value at which a path from a stage to its reader passes through memory. */
 #include "schedule/groups.h"
 
-/* Whether it is a view with which an op puts its own stage's result in order, to be read as such.
- */
-static bool finishes_op(const struct scheduler *scheduler, const struct node *view)
+/* An op may end with maps and views after its stage. Its own result is in the order that readers
+ * expect, so it is taken if the task reads it and it is no larger. */
+static const struct value *finished_result(const struct scheduler *scheduler,
+                                           const struct task *task, const struct value *result)
 {
-    const struct value *before = view->inputs[0], *after = view->outputs[0];
-    const struct node *reader = facts_of(scheduler, after)->last_reader;
-    return view->seen.input_count == 1 && view->origin == before->producer->origin &&
-           shape_elements(&after->shape) == shape_elements(&before->shape) &&
-           !(reader && reader->kind == NODE_ROW && reader->origin == view->origin);
+    const struct value *best = result;
+    for (int i = 0; i < task->nodes.count; i++) {
+        const struct node *node = task->nodes.items[i];
+        if (node == task->node || node->origin != result->producer->origin)
+            continue;
+        const struct value *value = node->outputs[0];
+        const struct facts *facts = facts_of(scheduler, value);
+        if (value->ends_expansion && facts->only_stage == result->producer &&
+            value->id > best->id && facts->early == facts_of(scheduler, result)->early &&
+            value_bytes(value) <= value_bytes(result) &&
+            (task->node || value != task->sinks->value))
+            best = value;
+    }
+    return best;
 }
 
 /* The result of the one node that reads `value`, if that needs no other stage and no other size. */
@@ -18,11 +28,9 @@ static const struct value *sole_successor(const struct scheduler *scheduler,
 {
     const struct facts *facts = facts_of(scheduler, value);
     const struct node *node = facts->last_reader;
-    if (facts->reader_count != 1 || (node->kind != NODE_ELEMENT && node->kind != NODE_VIEW) ||
+    if (facts->reader_count != 1 || node->kind != NODE_ELEMENT ||
         facts_of(scheduler, node->outputs[0])->early != facts->early)
         return NULL;
-    if (node->kind == NODE_VIEW)
-        return finishes_op(scheduler, node) ? node->outputs[0] : NULL;
     if (!shapes_equal(&node->outputs[0]->shape, &value->shape))
         return NULL;
     for (int i = 0; i < node->seen.input_count; i++) {
@@ -44,7 +52,7 @@ const struct value *cut_point(const struct scheduler *scheduler, const struct ta
         if (store && store != task && store->group == group_of_tile(scheduler, tile))
             return node->outputs[0];
     }
-    const struct value *best = tile->value;
+    const struct value *best = finished_result(scheduler, task, tile->value);
     for (const struct value *next = best; next && !facts_of(scheduler, best)->store;
          next = sole_successor(scheduler, next)) {
         if (!task->node && next == task->sinks->value)

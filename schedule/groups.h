@@ -16,8 +16,9 @@ enum { FIRST_WITH_CLUSTERS = 90 }; /* An architecture. */
 struct facts {
     int reader_count; /* Nodes. */
     const struct node *last_reader;
-    bool staged; /* Reading it reaches a row stage. */
-    bool fixed;  /* The same in every run. */
+    bool staged;                   /* Reading it reaches a row stage. */
+    const struct node *only_stage; /* If it reaches just one. */
+    bool fixed;                    /* The same in every run. */
     /* The stage's result that it is computed from element by element, if there is just one. */
     const struct value *home;
     bool early; /* The prepare steps need it. */

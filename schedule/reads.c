@@ -185,7 +185,7 @@ static const struct read *trace_view(struct tracer *tracer, const struct request
         const int64_t extent = source->end - source->begin;
         const struct guard *condition = guard_range(tracer->algebra, NULL, inside, extent);
         const struct guard *guard = guard_range(tracer->algebra, request->guard, inside, extent);
-        if ((condition && condition->never) || !may_reach(tracer, source))
+        if ((guard && guard->never) || !may_reach(tracer, source))
             continue;
         if (guard == request->guard)
             return trace_source(tracer, request, source, guard);

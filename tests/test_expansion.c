@@ -269,7 +269,7 @@ static void lowering_sees_inputs_as_the_ports_describe_them(void **state)
                             "{'op': 'probe', 'in': {'x': 'a', 'extra': 'k'}, 'out': 'b', 'lower': '"
                             "{`op`: `probe`, `in`: `extra`, `out`: `y`}'}",
                             "'b'"))),
-                        "cast(k) broadcast(k.f32) probe(k.f32.broadcast)");
+                        "cast(k) view(k.f32) probe(k.f32.view)");
 }
 
 static void faulty_ops_are_refused(void **state)

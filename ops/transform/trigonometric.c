@@ -92,19 +92,22 @@ static void type_2(struct request *request)
     reverse_if_sine(request, "y", "t");
 }
 
-/* Type 2 backwards. */
+/* Type 2 backwards. The Nyquist bin would pair an element with itself; as only its real part
+ * counts, twice the element alone gives the same. */
 static void type_3(struct request *request)
 {
     struct line *line = &request->line;
     const int64_t n = request->n, half = (n + 1) / 2;
     reverse_if_sine(request, "t", "x");
     add_take(line, "low", "t", 0, n / 2 + 1, 1);
-    add_take(line, "high", "t", n - 1, n / 2, -1);
-    add_pad(line, "high", "high", 1, 0);
+    add_take(line, "high", "t", n - 1, (n - 1) / 2, -1);
+    add_pad(line, "high", "high", 1, 1 - n % 2);
     add_table(line, "turn", n / 2 + 1,
-              LINE_TEXT(line, "%s * exp(0.5j * pi * index(0) / %" PRId64 ")",
+              LINE_TEXT(line,
+                        "%s * (2 * index(0) == %" PRId64
+                        " ? 2 : 1) * exp(0.5j * pi * index(0) / %" PRId64 ")",
                         weight(request, 0, 0, request->scale * request->end_weight, request->scale),
-                        n));
+                        n, n));
     add_map(line, "t", "complex(low, -high) * turn");
     add_transform(line, "t", "irfft", "t", n);
     add_take(line, "even", "t", 0, half, 1);

@@ -17,7 +17,10 @@ static int free_run(struct emitter *emitter, const struct task *store)
     while (spread.layout.run > 1 &&
            (int64_t)spread.layout.run * emitter->tiling->lanes > spread.length)
         spread.layout.run /= 2;
-    return vector_width(emitter, &site, spread);
+    /* Across rows any run stores alike, and a longer one makes more of each position a constant. */
+    return emitter->tiling->across && address_is_across(site.address)
+               ? spread.layout.run
+               : vector_width(emitter, &site, spread);
 }
 
 struct spread store_spread(struct emitter *emitter, const struct task *store)

@@ -22,14 +22,18 @@ static struct spread longest_runs(const struct emitter *emitter, struct spread s
     return spread;
 }
 
+/* Whether every row reads the same, which then stays in the cache. */
+static bool is_cached(const struct emitter *emitter, const struct index *address)
+{
+    return !(address->variables & VARIABLE_BIT(VARIABLE_ROW)) && emitter->group->row_count > 1;
+}
+
 static bool needs_whole_lines(struct emitter *emitter, const struct site *site,
                               struct spread spread)
 {
     const struct tiling *tiling = emitter->tiling;
     const struct typed_graph *graph = emitter->scheduler->graph;
-    const bool cached =
-        !(site->address->variables & VARIABLE_BIT(VARIABLE_ROW)) && emitter->group->row_count > 1;
-    if (cached || address_step(site->address, VARIABLE_POSITION) != 1 ||
+    if (is_cached(emitter, site->address) || address_step(site->address, VARIABLE_POSITION) != 1 ||
         !(tiling->across || emitter->group->has_stage) ||
         !exchange_fits(emitter, site->dtype, spread.length))
         return false;
@@ -66,7 +70,9 @@ static void write_load(struct emitter *emitter, const struct site *site, struct 
 {
     const int width = array.uniform ? 1 : vector_width(emitter, site, spread);
     if (width == 1) {
-        write_move(emitter, &emitter->loads, site, spread, 1, array);
+        /* What is cached is loaded where it is used, and so holds no registers until then. */
+        write_move(emitter, is_cached(emitter, site->address) ? &emitter->work : &emitter->loads,
+                   site, spread, 1, array);
         return;
     }
     text_add(&emitter->alignments, "%sHOLDS_PACKS(%s, %d)",
@@ -86,10 +92,9 @@ static int64_t line_length(struct emitter *emitter, const struct read *read, str
         return 0;
     const int64_t length =
         read->value->shape.extents[contiguous_axis(emitter->scheduler, read->value)];
-    const bool cached = !read->row->variables && emitter->group->row_count > 1;
     const bool fits =
         length <= 2 * spread.length + 2 && exchange_fits(emitter, read->value->dtype, length);
-    return fits && !cached ? length : 0;
+    return fits && !is_cached(emitter, read->address) ? length : 0;
 }
 
 /* Whether the task picks from the same line in some order that a warp would not load well. */
@@ -153,7 +158,7 @@ struct array load_array(struct emitter *emitter, const struct read *read, struct
     if (line && line_is_shuffled(emitter, read, spread))
         return load_shuffled(emitter, site, read, line, spread);
     write_prefetch(emitter, &site, spread.length);
-    site.whole_lines = emitter->tiling->across && !uniform &&
+    site.whole_lines = emitter->tiling->across && !uniform && !is_cached(emitter, site.address) &&
                        emitter->tiling->rows * element_bytes(value) < LINE_BYTES;
     const struct spread loaded = !uniform && needs_whole_lines(emitter, &site, spread)
                                      ? whole_lines(emitter, &site, spread.length)

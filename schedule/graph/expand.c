@@ -108,6 +108,7 @@ gpuops_status expansion_results(const struct scope *scope, struct value **result
         if (!results[port])
             return REFUSE_AT(node_site(node), "the expansion of %s never writes port %s",
                              node->op->name, node->op->output_names[port]);
+        results[port]->ends_expansion = true;
     }
     return GPUOPS_OK;
 }

@@ -9,7 +9,8 @@ struct value {
     const char *name; /* The user's text, or derived from it. */
     gpuops_dtype dtype;
     bool weak;
-    bool claimed; /* Its one reader, a whole node, overwrites it. */
+    bool claimed;        /* Its one reader, a whole node, overwrites it. */
+    bool ends_expansion; /* It is the result of an op that stands for other nodes. */
     gpuops_shape shape;
     struct node *producer; /* NULL for an input of the graph. */
     int port;              /* Among the producer's outputs, or the graph's inputs. */

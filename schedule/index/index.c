@@ -112,6 +112,26 @@ static int64_t common_unit(const struct index *value, int64_t bound)
     return 1;
 }
 
+struct interval {
+    int64_t low, high;
+};
+
+/* The value's range, narrowed by each guard on it or on its negative, give or take a constant. */
+static struct interval range_under(struct algebra *algebra, const struct index *value,
+                                   const struct guard *guard)
+{
+    struct interval range = {value->low, value->high};
+    for (; guard; guard = guard->outer)
+        for (int sign = -1; sign <= 1 && guard->value->variables == value->variables; sign += 2) {
+            const struct index *rest = index_add(algebra, value, guard->value, -sign);
+            if (rest->term_count)
+                continue;
+            range.low = greatest(range.low, rest->constant + least(0, sign * (guard->bound - 1)));
+            range.high = least(range.high, rest->constant + greatest(0, sign * (guard->bound - 1)));
+        }
+    return range;
+}
+
 const struct guard *guard_range(struct algebra *algebra, const struct guard *outer,
                                 const struct index *value, int64_t bound)
 {
@@ -120,13 +140,13 @@ const struct guard *guard_range(struct algebra *algebra, const struct guard *out
     const struct index *low;
     if (bound > 0)
         bound /= index_factor(algebra, value, common_unit(value, bound), &value, &low);
-    for (const struct guard *known = outer; known; known = known->outer)
-        if (known->value == value && known->bound <= bound)
-            return outer;
+    const struct interval range = range_under(algebra, value, outer);
+    if (range.low >= 0 && range.high < bound)
+        return outer;
     const int64_t key[] = {(intptr_t)outer, (intptr_t)value, bound};
     struct guard *guard = table_find(&algebra->guards, key, sizeof key);
     if (!guard) {
-        const bool never = bound <= 0 || value->high < 0 || value->low >= bound;
+        const bool never = bound <= 0 || range.high < 0 || range.low >= bound;
         guard = NEW(algebra->arena, struct guard);
         *guard =
             (struct guard){outer, value, bound, value->variables | (outer ? outer->variables : 0),
