@@ -14,7 +14,8 @@ CUDA_HOME ?= $(patsubst %/include/nvrtc.h,%,$(firstword \
     $(wildcard /usr/local/cuda/include/nvrtc.h /opt/cuda/include/nvrtc.h /usr/include/nvrtc.h)))
 ifneq ($(wildcard $(CUDA_HOME)/include/nvrtc.h),)
 HAVE_CUDA := 1
-PROJECT_FLAGS += -idirafter $(CUDA_HOME)/include -DCUDA_LIBRARY_DIRECTORY='"$(CUDA_HOME)/lib64"'
+CUDA_LIBRARIES ?= $(CUDA_HOME)/lib64
+PROJECT_FLAGS += -idirafter $(CUDA_HOME)/include -DCUDA_LIBRARY_DIRECTORY='"$(CUDA_LIBRARIES)"'
 else
 HAVE_CUDA := 0
 NEEDS_CUDA := plugin/backend/cuda_% tests/fake_cuda%
@@ -45,14 +46,18 @@ $(BUILD)/builtin.o: plugin/embed.sh $(MANIFESTS) $(DEVICE_SOURCES)
 	plugin/embed.sh $(MANIFESTS) $(DEVICE_SOURCES) > $(BUILD)/builtin.c
 	$(CC) $(PROJECT_FLAGS) $(CFLAGS) -c $(BUILD)/builtin.c -o $@
 
+LINK_LIBRARY = $(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread \
+    -Wl,-z,nodelete,-z,defs,-soname,$(SONAME),--version-script=plugin/exports.map \
+    $(LIBRARY_OBJECTS) $(LIBRARY_LIBS) -o $@
+LINK_SIM = $(CC) $(CFLAGS) $(LDFLAGS) -pthread $(SIM_OBJECTS) -lcjson -lm -ldl -o $@
+
 $(BUILD)/libgpuops.so: $(LIBRARY_OBJECTS) plugin/exports.map
 	$(if $(NEEDS_CUDA),@echo 'The CUDA Toolkit was not found (set CUDA_HOME): leaving CUDA out.')
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -pthread -Wl,-z,nodelete,-z,defs,-soname,$(SONAME) \
-	    -Wl,--version-script=plugin/exports.map $(LIBRARY_OBJECTS) $(LIBRARY_LIBS) -o $@
+	$(LINK_LIBRARY)
 	ln -sf libgpuops.so $(BUILD)/$(SONAME)
 
 $(BUILD)/gpuops-sim: $(SIM_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $^ -lcjson -lm -ldl -o $@
+	$(LINK_SIM)
 
 $(BUILD)/examples/host: $(BUILD)/examples/host.o
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread $< \
@@ -81,4 +86,5 @@ clean:
 .DELETE_ON_ERROR:
 
 include tests/needs.mk tests/bench/bench.mk examples/examples.mk tests/tests.mk scripts/lint.mk
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+include plugin/hosts/hosts.mk tests/hosts/hosts.mk
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/plugin/hosts/*/*.d)

@@ -2,7 +2,7 @@
 
 CODE_FOLDERS := plugin schedule ops host-sim tests examples
 FORMATTED = $(shell find $(CODE_FOLDERS) -name '*.[ch]' -o -name '*.cl' -o -name '*.cu' -o -name '*.cuh')
-TIDIED = $(filter-out $(NEEDS_CUDA),$(filter %.c,$(FORMATTED)))
+TIDIED = $(filter-out $(NEEDS_CUDA) plugin/hosts/%,$(filter %.c,$(FORMATTED)))
 VENV := $(BUILD)/venv
 
 lint: lint-format lint-shell lint-python check-docs lint-device lint-c

@@ -13,6 +13,7 @@ from pathlib import Path
 
 import scipy.fft
 
+from callers import Interfaces
 from checks import verify
 from device import Device
 from gpu import FEWEST_LAPS, open_peer
@@ -50,6 +51,8 @@ class Session:
             self.rows if self.with_gpu_peers else [], settings.total, settings.native
         )
         self.planning = Planning(settings.library, settings.device)
+        name = self.device.context.device["name"]
+        self.interfaces = Interfaces(self.rows, settings.library, name, settings.total)
         self.judges: dict[str, Judge] = {}
 
     def _open_cuda(self) -> Device | None:
@@ -107,7 +110,7 @@ class Session:
         self.announce("gpuops")
         try:
             self.device.plan(row)
-            result.timing = self._time(row)
+            result.timing = self._time(row, result)
         except Exception as error:
             result.failure, result.refused = describe(error), isinstance(error, RefusalError)
         # Other tunings may work where the default does not.
@@ -123,7 +126,10 @@ class Session:
             result.rates[row.rate] = work / result.timing.microseconds
         return result
 
-    def _time(self, row: Row) -> Timing:
+    def _time(self, row: Row, result: Result) -> Timing:
+        if row.measures == "interface":
+            microseconds, result.peers = self.interfaces.measure(row)
+            return Timing(microseconds)
         if row.measures in ("cold plan", "cached plan"):
             return Timing(self.planning.measure(row))
         return self.device.measure(row, self._judge(row))

@@ -41,6 +41,7 @@ def work(pipe: Connection, settings: Settings, jobs: Jobs, in_parallel: bool) ->
     if in_parallel:
         session.prepare()
     session.python_peers.wait()
+    session.interfaces.wait()
     device = session.device.context.device
     pipe.send(Ready(f"{device['name']} ({device['description']})", time.perf_counter() - start))
     for row in session.rows:

@@ -7,6 +7,7 @@ from rows import (
     accuracy,
     algorithms,
     factorisations,
+    interfaces,
     overheads,
     pipelines,
     scans,
@@ -31,5 +32,6 @@ def all_rows(total: int) -> dict[str, Row]:
         factorisations,
         algorithms,
         overheads,
+        interfaces,
     )
     return {row.name: row for module in modules for row in module.rows(total)}
