@@ -48,13 +48,23 @@ def through_torch(interface: str, graph: Any, inputs: list[Array]) -> Caller:
         "torch_fused": lambda: fused(x, window),
         "torch_op": lambda: op(*arguments)[0],
     }
-    return Caller(calls[interface], lambda _y: torch.cuda.synchronize(), lambda y: y.cpu().numpy(), lambda: x * window)
+    return Caller(
+        calls[interface],
+        lambda _y: torch.cuda.synchronize(),
+        lambda y: y.cpu().numpy(),
+        lambda: x * window,
+    )
 
 
 def through_cupy(_interface: str, graph: Any, inputs: list[Array]) -> Caller:
     cupy = importlib.import_module("cupy")
     x, window = map(cupy.asarray, inputs)
-    return Caller(lambda: graph(x=x, window=window)["y"], lambda y: y.device.synchronize(), cupy.asnumpy, lambda: x * window)
+    return Caller(
+        lambda: graph(x=x, window=window)["y"],
+        lambda y: y.device.synchronize(),
+        cupy.asnumpy,
+        lambda: x * window,
+    )
 
 
 def through_jax(interface: str, graph: Any, inputs: list[Array]) -> Caller:
@@ -63,7 +73,9 @@ def through_jax(interface: str, graph: Any, inputs: list[Array]) -> Caller:
     x, window = jax.device_put(inputs, jax.devices("gpu")[0])
     function = jax.jit(lambda x, window: graph(x, window)) if interface == "jax_jit" else graph
     product = jax.jit(lambda x, window: x * window)
-    return Caller(lambda: function(x, window)["y"], jax.block_until_ready, own_op=lambda: product(x, window))
+    return Caller(
+        lambda: function(x, window)["y"], jax.block_until_ready, own_op=lambda: product(x, window)
+    )
 
 
 def through_numpy(_interface: str, graph: Any, inputs: list[Array]) -> Caller:

@@ -143,7 +143,9 @@ class Row:
     same_bits: bool = False
     boost: BoostPeer | None = None
     more_outputs: Sequence[str] = ()  # Written too, but not checked.
-    measures: Literal["device", "transfers", "host", "cold plan", "cached plan", "interface"] = "device"
+    measures: Literal["device", "transfers", "host", "cold plan", "cached plan", "interface"] = (
+        "device"
+    )
 
     @property
     def name(self) -> str:

@@ -3,9 +3,18 @@
 import gc
 
 import pytest
-from cases import assert_close, convolution, convolve, energy, energy_graph, noise, poisson, two_passes
 
 import gpuops
+from cases import (
+    assert_close,
+    convolution,
+    convolve,
+    energy,
+    energy_graph,
+    noise,
+    poisson,
+    two_passes,
+)
 
 cupy = pytest.importorskip("cupy", reason="CuPy needs a CUDA device")
 

@@ -7,10 +7,10 @@ import signal
 import dask.array
 import numpy as np
 import pytest
-from cases import EXAMPLES, assert_close, energy, energy_graph, noise, python
 from distributed import Client, LocalCluster
 
 import gpuops
+from cases import EXAMPLES, assert_close, energy, energy_graph, noise, python
 
 
 def test_graph_maps_over_uneven_chunks():

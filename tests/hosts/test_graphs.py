@@ -8,6 +8,8 @@ import ml_dtypes
 import numpy as np
 import pytest
 import scipy.sparse
+
+import gpuops
 from cases import (
     CUDA,
     EXAMPLES,
@@ -20,8 +22,6 @@ from cases import (
     poisson,
     python,
 )
-
-import gpuops
 
 
 @pytest.mark.parametrize("device", ["cpu", "opencl", CUDA])
@@ -105,7 +105,11 @@ def test_singular_system_is_an_error_unless_its_info_is_taken():
 
 def test_scipy_matrices_are_solved():
     matrix, b = poisson(50), noise(50)
-    for given in matrix, scipy.sparse.csr_array(matrix), (matrix.indptr, matrix.indices, matrix.data):
+    for given in (
+        matrix,
+        scipy.sparse.csr_array(matrix),
+        (matrix.indptr, matrix.indices, matrix.data),
+    ):
         assert_close(matrix @ gpuops.pcg_mcgs(given, b), b, 1e-4)
     with pytest.raises(gpuops.InvalidError, match="tocsr"):
         gpuops.pcg_mcgs(matrix.tocsc(), b)

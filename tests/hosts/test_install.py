@@ -6,9 +6,8 @@ import subprocess
 import sys
 from pathlib import Path
 
-from cases import EXAMPLES, ROOT, python
-
 import gpuops
+from cases import EXAMPLES, ROOT, python
 
 
 def output_of(*command, **options):

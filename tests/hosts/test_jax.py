@@ -4,6 +4,9 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from jax.sharding import Mesh, PartitionSpec
+
+import gpuops
 from cases import (
     CUDA,
     VECTORIZABLE,
@@ -17,9 +20,6 @@ from cases import (
     poisson,
     two_passes,
 )
-from jax.sharding import Mesh, PartitionSpec
-
-import gpuops
 
 
 @pytest.fixture(params=["cpu", CUDA])

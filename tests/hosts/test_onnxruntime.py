@@ -3,11 +3,11 @@
 import numpy as np
 import onnxruntime
 import pytest
-from cases import EXAMPLES, assert_close, energy, energy_graph, noise, python
 from onnx import TensorProto, helper
 
 import gpuops
 import gpuops.onnx
+from cases import EXAMPLES, assert_close, energy, energy_graph, noise, python
 
 FLOAT, INT64 = TensorProto.FLOAT, TensorProto.INT64
 
@@ -49,7 +49,9 @@ def test_complex_tensors_have_a_last_axis_of_two():
 
 
 def test_outputs_may_differ_in_type_but_must_be_declared_rightly():
-    node = gpuops.onnx.make_node(gpuops.fuse(lambda x: gpuops.sort(x, outputs=("y", "order"))).graph())
+    node = gpuops.onnx.make_node(
+        gpuops.fuse(lambda x: gpuops.sort(x, outputs=("y", "order"))).graph()
+    )
     y, order = open_session(node, (FLOAT, INT64)).run(None, {"x": noise(9)})
     assert_close(y, np.sort(noise(9)))
     assert_close(order, np.argsort(noise(9)))

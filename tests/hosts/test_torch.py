@@ -2,6 +2,10 @@
 
 import pytest
 import torch
+from torch._dynamo.testing import CompileCounter
+
+import gpuops
+import gpuops.torch
 from cases import (
     CUDA,
     VECTORIZABLE,
@@ -15,10 +19,6 @@ from cases import (
     poisson,
     two_passes,
 )
-from torch._dynamo.testing import CompileCounter
-
-import gpuops
-import gpuops.torch
 
 
 @pytest.fixture(params=["cpu", CUDA])
@@ -63,7 +63,9 @@ def test_csr_tensor_is_solved(tensor):
 
 def test_op_passes_opcheck(tensor):
     arguments = gpuops.torch.arguments(convolve.graph(), x=tensor(3, 16), taps=tensor(16), gain=0.5)
-    assert set(torch.library.opcheck(torch.ops.gpuops.run.default, arguments).values()) == {"SUCCESS"}
+    assert set(torch.library.opcheck(torch.ops.gpuops.run.default, arguments).values()) == {
+        "SUCCESS"
+    }
 
 
 def test_compile_has_no_graph_break(tensor):
@@ -104,7 +106,9 @@ def test_vmap_is_a_loop_over_examples(name):
 
 @pytest.mark.parametrize("compiled", [False, True])
 def test_gradient_is_a_clear_error_only_when_asked_for(tensor, compiled):
-    function = torch.compile(convolve, backend="aot_eager", fullgraph=True) if compiled else convolve
+    function = (
+        torch.compile(convolve, backend="aot_eager", fullgraph=True) if compiled else convolve
+    )
     x = tensor(2, 16).requires_grad_()
     y = function(x, tensor(16))
     assert_close(y, convolution(x, tensor(16)))

@@ -7,9 +7,9 @@ import cloudpickle
 import numpy as np
 import pytest
 import scipy.fft
-from cases import EXAMPLES, assert_close, convolution, convolve, energy_graph, noise, python
 
 import gpuops
+from cases import EXAMPLES, assert_close, convolution, convolve, energy_graph, noise, python
 from gpuops._manifests import manifests
 
 
@@ -19,7 +19,9 @@ def test_traced_function_yields_the_graph_that_a_file_holds():
         return {"energy": gpuops.scan(gpuops.abs2(gpuops.rfft(x * window)))}
 
     text = energy.graph().text
-    for node, name in zip(json.loads(text)["nodes"], ("windowed", "spectrum", "power"), strict=False):
+    for node, name in zip(
+        json.loads(text)["nodes"], ("windowed", "spectrum", "power"), strict=False
+    ):
         text = text.replace(node["out"], name)
     traced, written = json.loads(text), json.loads(energy_graph().text)
     assert traced["inputs"] == {"x": {}, "window": {"constant": True}}
@@ -50,7 +52,7 @@ def test_ops_run_alone():
     [
         lambda x, y: (2 - x) / -y + (-2.0) ** 2 * x**-2 - -1,
         lambda x, y: (x * 7 // y) % 3 + abs(x - y) * np.float32(2),
-        lambda x, y: ((x > y) & ~(x <= 1) | (y == x) ^ (1 < y)) * x,
+        lambda x, y: ((x > y) & ~(x <= 1) | (y == x) ^ (y > 1)) * x,
         lambda x, y: ((x * 99).astype(np.int32) << 2 >> 1) != 100,
         lambda x, y: (x + (1 - 2j) * y).conj().imag,
         lambda x, y: x[1:, ::-2] + y[..., :-1, 1::2],

@@ -52,7 +52,8 @@ static struct key make_key(const struct call *call, uint64_t capture)
     char *end = key.data = malloc(key.bytes);
     if (!end)
         return key;
-    const uint64_t head[HEAD_WORDS] = {(uintptr_t)call->stream, (uintptr_t)call->framework,
+    const uint64_t head[HEAD_WORDS] = {(uintptr_t)call->stream,
+                                       (uintptr_t)call->framework,
                                        call->stream == PER_THREAD_STREAM ? (uint64_t)pthread_self()
                                                                          : 0,
                                        call->captures_share ? capture != 0 : capture,

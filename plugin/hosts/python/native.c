@@ -174,7 +174,7 @@ static PyObject *run(PyObject *module, PyObject *arguments)
 /* Takes the library's text. */
 static PyObject *text_or_fault(bool written, char *text, const struct fault *fault)
 {
-    if (!written)
+    if (!written || !text)
         return raise_fault(fault);
     PyObject *result = PyUnicode_DecodeUTF8(text, (Py_ssize_t)strlen(text), "replace");
     dispatcher.api->text_release(text);

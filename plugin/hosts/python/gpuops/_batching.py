@@ -28,7 +28,9 @@ _REARRANGERS = ("transpose", "stack")
 def _names(ports: Any) -> list[str]:
     if isinstance(ports, str):
         return [ports]
-    parts = [x for key, x in ports.items() if key != "comment"] if isinstance(ports, dict) else ports
+    parts = (
+        [x for key, x in ports.items() if key != "comment"] if isinstance(ports, dict) else ports
+    )
     return [name for part in parts for name in _names(part)]
 
 

@@ -29,7 +29,8 @@ class Fused(Generic[P, R]):
     def __init__(self, function: Callable[P, R], options: dict[str, Any]) -> None:
         functools.update_wrapper(self, function)
         parameters = inspect.signature(function).parameters.values()
-        self._function, self._options = function, options
+        self._function: Callable[..., R] = function
+        self._options = options
         self._name = getattr(function, "__name__", "function")
         self._names = tuple(x.name for x in parameters)
         self._defaults = {x.name: x.default for x in parameters if x.default is not x.empty}
@@ -151,9 +152,13 @@ def fuse(
     `constant_pattern` matrices, is done again only when another array is given."""
     lists = {"static": static, "constant": constant, "constant_pattern": constant_pattern}
     settings = {"fp_contract": fp_contract, "fast_math": fast_math}
-    options: dict[str, Any] = {k: (x,) if isinstance(x, str) else tuple(x) for k, x in lists.items()}
+    options: dict[str, Any] = {
+        k: (x,) if isinstance(x, str) else tuple(x) for k, x in lists.items()
+    }
     options |= {"device": device, "settings": {k: x for k, x in settings.items() if x is not None}}
-    return functools.partial(Fused, options=options) if function is None else Fused(function, options)
+    return (
+        functools.partial(Fused, options=options) if function is None else Fused(function, options)
+    )
 
 
 def _as_tuple(value: Any) -> tuple[Any, ...]:
@@ -161,7 +166,11 @@ def _as_tuple(value: Any) -> tuple[Any, ...]:
 
 
 def repeat(
-    times: Any, step: Callable[..., Any], *carried: Any, counter: bool = False, collect: bool = False
+    times: Any,
+    step: Callable[..., Any],
+    *carried: Any,
+    counter: bool = False,
+    collect: bool = False,
 ) -> Any:
     """Inside a fused function, does `carried = step(*carried)` that many times.
 

@@ -98,7 +98,9 @@ def _call_batch(
     def call_one(example: list[Any]) -> list[Any]:
         return _call(source, [v if x is None else x for x, v in zip(example, values, strict=True)])
 
-    outputs = jax.lax.map(call_one, [x if b else None for x, b in zip(values, batched, strict=True)])
+    outputs = jax.lax.map(
+        call_one, [x if b else None for x, b in zip(values, batched, strict=True)]
+    )
     return outputs, [True] * len(outputs)
 
 

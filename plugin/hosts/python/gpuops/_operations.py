@@ -91,7 +91,8 @@ def apply(
     lists: Sequence[str] = (),
 ) -> Any:
     """What is None is left out. `lists` names the ports that take several arrays."""
-    ports, values = [], []
+    ports = []
+    values: list[Any] = []
     for port, value in arrays:
         if value is not None:
             ports.append((port, len(value) if port in lists else -1))

@@ -110,7 +110,9 @@ class Tensor:
             bounds = {"start": part.start, "stop": part.stop, "step": part.step}
             node = {"op": "slice", "in": trace.name_of(result)}
             node |= {key: trace.parameter(x) for key, x in bounds.items() if x is not None}
-            result = trace.add(node | {"axis": i - len(parts) if ellipses and ellipses[0] < i else i})
+            result = trace.add(
+                node | {"axis": i - len(parts) if ellipses and ellipses[0] < i else i}
+            )
         return result
 
     def _refuse_value(self) -> NoReturn:

@@ -118,8 +118,9 @@ def _run(graph: "Graph", values: list[Any]) -> list[Any]:
 
 
 def _symbolic_layouts(source: Source, values: list[Any]) -> list[tuple[list[Any], int]]:
-    """A symbolic size stays so if it is of a batch axis. PyTorch compiles for each of the others."""
-    outlines, symbols = [], {}
+    """A symbolic size stays so if it is of a batch axis, and is otherwise fixed at its value."""
+    outlines = []
+    symbols: dict[str, tuple[Any, list[tuple[int, int]]]] = {}
     for i, value in enumerate(values):
         if not isinstance(value, Tensor):
             outlines.append(0.0 if isinstance(value, torch.SymFloat) else value)
@@ -133,7 +134,9 @@ def _symbolic_layouts(source: Source, values: list[Any]) -> list[tuple[list[Any]
     layouts = [(list(shape), element) for shape, element in _native.infer(source, outlines)]
     for size, places in symbols.values():
         marked = dict(places)
-        batch = _batching.find_batch(source, outlines, marked) if len(marked) == len(places) else None
+        batch = (
+            _batching.find_batch(source, outlines, marked) if len(marked) == len(places) else None
+        )
         if batch is None:
             int(size)
             continue
