@@ -10,14 +10,14 @@ HOSTS_CODE := plugin/hosts/python tests/hosts examples setup.py
 $(HOSTS_ENV)/ready: tests/hosts/conda.txt tests/hosts/requirements.txt
 	$(CONDA) create --yes --quiet --prefix '$(abspath $(HOSTS_ENV))' --override-channels \
 	    --channel conda-forge --file tests/hosts/conda.txt
-	'$(HOSTS_PYTHON)' -m pip install --quiet -r tests/hosts/requirements.txt
+	'$(HOSTS_PYTHON)' -m pip install --quiet --root-user-action=ignore -r tests/hosts/requirements.txt
 	touch $@
 
 install-hosts: $(HOSTS_ENV)/ready
 	@scripts/install-missing.sh test
 	MAKEFLAGS= BUILD='$(BUILD)' '$(HOSTS_PYTHON)' -m pip wheel --quiet --no-deps \
 	    --no-build-isolation --wheel-dir $(BUILD)/wheel .
-	'$(HOSTS_PYTHON)' -m pip install --quiet --no-deps --force-reinstall \
+	'$(HOSTS_PYTHON)' -m pip install --quiet --root-user-action=ignore --no-deps --force-reinstall \
 	    $(BUILD)/wheel/gpuops-$(VERSION)-*.whl
 
 test-hosts: install-hosts

@@ -2,7 +2,6 @@
 
 import pytest
 import torch
-from torch._dynamo.testing import CompileCounter
 
 import gpuops
 import gpuops.torch
@@ -80,11 +79,16 @@ def test_compile_has_no_graph_break(tensor):
 
 
 def test_batch_size_stays_dynamic_and_other_sizes_do_not(tensor):
-    counter = CompileCounter()
+    graphs = []
+
+    def counter(module, _inputs):
+        graphs.append(module)
+        return module.forward
+
     compiled = torch.compile(lambda x: gpuops.rfft(x) * 2, backend=counter, dynamic=True)
     for shape, compilations in ((3, 16), 1), ((5, 16), 1), ((5, 32), 2):
         assert_close(compiled(tensor(*shape)), 2 * torch.fft.rfft(tensor(*shape)))
-        assert counter.frame_count == compilations
+        assert len(graphs) == compilations
 
 
 def test_compiled_code_tells_functions_and_numbers_apart(tensor):
