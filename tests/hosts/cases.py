@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import scipy.sparse
 
 import gpuops
 
@@ -53,10 +52,6 @@ def convolution(x, taps):
 def two_passes(x):
     """On a GPU it is two launches, with a workspace between them."""
     return gpuops.scan(gpuops.scan(x), axis=-2)
-
-
-def poisson(n):
-    return scipy.sparse.diags([-1.0, 2.5, -1.0], [-1, 0, 1], (n, n), "csr", np.float32)
 
 
 def python(*arguments, **options):

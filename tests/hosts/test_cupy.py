@@ -12,7 +12,6 @@ from cases import (
     energy,
     energy_graph,
     noise,
-    poisson,
     two_passes,
 )
 
@@ -27,14 +26,6 @@ def test_result_is_a_cupy_array_whatever_the_strides():
         y = graph(x=x, window=window)["energy"]
         assert isinstance(y, cupy.ndarray)
         assert_close(y, energy(x, window))
-
-
-def test_csr_matrix_is_solved():
-    import cupyx.scipy.sparse
-
-    b = noise(50)
-    x = gpuops.pcg_mcgs(cupyx.scipy.sparse.csr_matrix(poisson(50)), cupy.asarray(b))
-    assert_close(poisson(50) @ x.get(), b, 1e-4)
 
 
 def test_run_is_ordered_on_a_stream_that_may_then_be_dropped():

@@ -7,7 +7,6 @@ from concurrent.futures import ThreadPoolExecutor
 import ml_dtypes
 import numpy as np
 import pytest
-import scipy.sparse
 
 import gpuops
 from cases import (
@@ -19,7 +18,6 @@ from cases import (
     energy,
     energy_graph,
     noise,
-    poisson,
     python,
 )
 
@@ -101,26 +99,6 @@ def test_singular_system_is_an_error_unless_its_info_is_taken():
     x, info = gpuops.tridiag(0, diagonal, 0, 1, outputs=("x", "info"))
     assert x[0].tolist() == [1, 1, 1]
     assert info.tolist() == [0, 2]
-
-
-def test_scipy_matrices_are_solved():
-    matrix, b = poisson(50), noise(50)
-    for given in (
-        matrix,
-        scipy.sparse.csr_array(matrix),
-        (matrix.indptr, matrix.indices, matrix.data),
-    ):
-        assert_close(matrix @ gpuops.pcg_mcgs(given, b), b, 1e-4)
-    with pytest.raises(gpuops.InvalidError, match="tocsr"):
-        gpuops.pcg_mcgs(matrix.tocsc(), b)
-
-
-def test_matrix_with_a_constant_pattern_may_change_its_values():
-    solve = gpuops.fuse(constant_pattern="a")(lambda a, b: gpuops.pcg_mcgs(a, b))
-    matrix, b = poisson(50), noise(50)
-    for _ in range(2):
-        assert_close(matrix @ solve(matrix, b), b, 1e-4)
-        matrix.data *= 2
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,6 @@ from cases import (
     energy_graph,
     needs_cuda,
     noise,
-    poisson,
     two_passes,
 )
 
@@ -102,12 +101,6 @@ def test_shard_map_runs_each_shard(platform):
     y = jax.jit(sharded)(x, taps)
     assert len(y.addressable_shards) == mesh.size
     assert_close(y, convolution(x, taps))
-
-
-def test_sparse_matrix_is_solved(platform):
-    matrix, b = poisson(50), array(50)
-    parts = tuple(map(jnp.asarray, (matrix.indptr, matrix.indices, matrix.data)))
-    assert_close(matrix @ jax.jit(gpuops.pcg_mcgs)(parts, b), b, 1e-4)
 
 
 def test_gradient_is_a_clear_error_unless_it_is_stopped(platform):

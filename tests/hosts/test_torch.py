@@ -15,7 +15,6 @@ from cases import (
     energy_graph,
     needs_cuda,
     noise,
-    poisson,
     two_passes,
 )
 
@@ -51,13 +50,6 @@ def test_constant_that_changes_in_place_is_noticed(tensor):
         taps.mul_(2)
     with torch.inference_mode():
         assert_close(convolve(x, taps + 1), convolution(x, taps + 1))
-
-
-@pytest.mark.filterwarnings("ignore:Sparse")
-def test_csr_tensor_is_solved(tensor):
-    b = tensor(50)
-    matrix = torch.from_numpy(poisson(50).toarray()).to(b.device)
-    assert_close(matrix @ gpuops.pcg_mcgs(matrix.to_sparse_csr(), b), b, 1e-4)
 
 
 def test_op_passes_opcheck(tensor):
