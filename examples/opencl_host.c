@@ -55,7 +55,7 @@ static void add_up(cl_command_queue queue, cl_mem x, cl_mem sums)
 int main(void)
 {
     cl_platform_id platform;
-    cl_device_id device;
+    cl_device_id device = NULL;
     require(!clGetPlatformIDs(1, &platform, NULL) &&
                 !clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL),
             "there is no OpenCL device");
