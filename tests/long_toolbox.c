@@ -1,5 +1,6 @@
 /* Sweeps sort, select, gather, scatter and searchsorted over types, lengths and axes. An argument
  * N/M takes every M-th case from the N-th, so that processes can share the work. */
+#include "tests/support/recipes.h"
 #include "tests/support/toolbox.h"
 
 #include <stdlib.h>
@@ -57,6 +58,13 @@ static void searchsorted_is_right_at_every_size(void **state)
     sweep(assert_searches, true);
 }
 
+static void every_recipe_gives_its_example_on_the_device(void **state)
+{
+    if (share != 0)
+        skip();
+    assert_recipes_work(test_device(), 1);
+}
+
 int main(int argument_count, char **arguments)
 {
     if (argument_count > 1 && strchr(arguments[1], '/')) {
@@ -69,6 +77,7 @@ int main(int argument_count, char **arguments)
         cmocka_unit_test(gather_is_right_at_every_size),
         cmocka_unit_test(scatter_is_right_at_every_size),
         cmocka_unit_test(searchsorted_is_right_at_every_size),
+        cmocka_unit_test(every_recipe_gives_its_example_on_the_device),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

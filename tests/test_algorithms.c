@@ -1,101 +1,26 @@
-/* Runs the recipes in docs/algorithms.md. A recipe is a json block of nodes, and then a text block
- * of lines "in NAME = VALUE" and "out NAME = VALUE". An input with a decimal point is f32. */
-#include "tests/support/shell.h"
-#include "tests/support/toolbox.h"
+/* The recipes in docs/algorithms.md. long_toolbox.c runs them all on the test device. */
+#include "tests/support/recipes.h"
 
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-
-enum { RECIPES = 19, MOST_VALUES = 16 };
-
-struct recipe {
-    struct trial trial;
-    struct array expected[MAX_TRIAL_ARRAYS];
-};
-
-/* The inside of the next block that opens with `fence`, or NULL. Moves past it. */
-static char *take_block(const char **page, const char *fence)
+static void every_recipe_gives_its_example_on_cpu(void **state)
 {
-    const char *start = strstr(*page, fence);
-    if (!start)
-        return NULL;
-    start += strlen(fence);
-    *page = strstr(start, "\n```\n");
-    assert_non_null(*page);
-    return test_format("%.*s", (int)(*page - start), start);
+    assert_recipes_work("cpu", 1);
 }
 
-static struct array read_array(const char *line)
+static void a_sample_of_recipes_works_on_the_device(void **state)
 {
-    char name[32];
-    assert_int_equal(sscanf(line, "%*s %31s", name), 1);
-    double values[MOST_VALUES];
-    int64_t count = 0;
-    for (char *at = strchr(line, '='); at; at = strchr(at, ',')) {
-        assert_true(count < MOST_VALUES);
-        values[count++] = strtod(at + strspn(at, "=[, "), &at);
-    }
-    return literal_array(test_format("%s", name), strchr(line, '.') ? GPUOPS_F32 : GPUOPS_I32,
-                         strchr(line, '[') ? SHAPE(count) : SCALAR_SHAPE, (size_t)count, values);
-}
-
-static bool take_recipe(const char **page, struct recipe *recipe)
-{
-    const char *nodes = take_block(page, "```json\n["), *outputs = "";
-    if (!nodes)
-        return false;
-    *recipe = (struct recipe){0};
-    struct array *input = recipe->trial.inputs, *output = recipe->expected;
-    char *rest = take_block(page, "```text\n");
-    for (const char *line; (line = strsep(&rest, "\n"));) {
-        if (line[0] == 'i') {
-            *input++ = read_array(line);
-            continue;
-        }
-        *output = read_array(line);
-        outputs = test_format("%s%s'%s'", outputs, *outputs ? ", " : "", output++->name);
-    }
-    set_graph(&recipe->trial, test_format("%.*s", (int)strlen(nodes) - 1, nodes), outputs);
-    return true;
-}
-
-static void assert_gives_its_example(const struct recipe *recipe, const char *device)
-{
-    const struct outcome outcome = run_trial(device, &recipe->trial);
-    for (int i = 0; i < outcome.output_count; i++) {
-        const struct array *found = &outcome.outputs[i], *expected = &recipe->expected[i];
-        assert_int_equal(found->shape.rank, expected->shape.rank);
-        assert_int_equal(array_elements(found), array_elements(expected));
-        for (int64_t j = 0; j < array_elements(found); j++)
-            if (array_get(found, j) != array_get(expected, j))
-                fail_msg("%s[%d] is wrong on %s in %s", found->name, (int)j, device,
-                         recipe->trial.graph);
-    }
-}
-
-static void every_recipe_gives_its_example(void **state)
-{
-    const char *page = read_file("docs/algorithms.md", NULL);
-    int count = 0;
-    for (struct recipe recipe; take_recipe(&page, &recipe); count++)
-        FOR_EACH_DEVICE (device)
-            assert_gives_its_example(&recipe, device);
-    assert_int_equal(count, RECIPES);
+    assert_recipes_work(test_device(), 9);
 }
 
 static void every_recipe_is_one_launch(void **state)
 {
-    const char *page = read_file("docs/algorithms.md", NULL);
-    for (struct recipe recipe; take_recipe(&page, &recipe);)
-        if (count_launches(&recipe.trial) != 1)
-            fail_msg("%s", explain_trial(&recipe.trial, GPUOPS_EXPLAIN_TEXT));
+    assert_recipes_are_one_launch();
 }
 
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_recipe_gives_its_example),
+        cmocka_unit_test(every_recipe_gives_its_example_on_cpu),
+        cmocka_unit_test(a_sample_of_recipes_works_on_the_device),
         cmocka_unit_test(every_recipe_is_one_launch),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
