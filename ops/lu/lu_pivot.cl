@@ -20,6 +20,9 @@
 typedef struct ALIGNED(VALUE_BITS == 32 && TAG_BITS == 32 ? 8 : 16) {
     KEY key; /* Odd, and in the order of sizes with NaN last; 0 for no row. */
     TAG tag;
+#if VALUE_BITS > TAG_BITS
+    u32 unused; /* NVIDIA's OpenCL compiler can hang on padding. */
+#endif
 } CANDIDATE;
 
 /* LAPACK takes the first of equal sizes. */

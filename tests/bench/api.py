@@ -236,7 +236,9 @@ class Plan:
         self.signature: Signature = self.api.plan_signature(self.handle).contents
         self.output: Tensor = self.signature.outputs[0].tensor
         self.outputs: list[Binding] = self.signature.outputs[: self.signature.output_count]
-        self.ports = self.signature.inputs[: self.signature.input_count] + self.outputs
+        self.ports: list[Binding] = (
+            self.signature.inputs[: self.signature.input_count] + self.outputs
+        )
 
     @contextmanager
     def runner(self, inputs: list[Tensor], outputs: list[Tensor]) -> Iterator["Runner"]:

@@ -36,7 +36,7 @@ def matrices(x: Array) -> Array:
 def gram_error(a: Array) -> Judge:
     """A^T A v against U^T L^T L U v, which needs no pivots; per square root of the order."""
     n = a.shape[-1]
-    probe = np.random.default_rng(n).standard_normal(n).astype(a.dtype)
+    probe: Array = np.asarray(np.random.default_rng(n).standard_normal(n), a.dtype)
     trmv = scipy.linalg.get_blas_funcs("trmv", (probe,))
     chosen = sample(len(matrices(a)), SAMPLED_MATRICES)
     expected = np.array([matrices(a)[i] @ probe @ matrices(a)[i] for i in chosen])
