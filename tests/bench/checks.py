@@ -15,7 +15,8 @@ def verify(judge: Judge, output: Array) -> float:
     """The output's relative error, if it is tolerable."""
     with np.errstate(all="ignore"):
         error = judge(output)
-    if not error <= TOLERANCE_EPSILONS * np.finfo(output.dtype).eps:
+    epsilon = np.finfo(output.dtype).eps if output.dtype.kind in "fc" else 0
+    if not error <= TOLERANCE_EPSILONS * epsilon:
         raise BenchError(f"WRONG result (relative error {error:.1e})")
     return error
 

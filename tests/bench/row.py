@@ -4,8 +4,8 @@ import functools
 import json
 import math
 import zlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 import numpy as np
@@ -38,9 +38,13 @@ class Pool:
     count: int
     low: float
     high: float
+    source: Callable[[], Array] | None = None
 
     @functools.cache  # noqa: B019 (pools last as long as the process)
     def values(self) -> Array:
+        if self.source:
+            given = self.source()
+            return np.pad(given, (0, self.count - given.size))
         generator = np.random.default_rng(zlib.crc32(self.name.encode()))
         values: Array = generator.random(self.count, np.promote_types(self.dtype, np.float32))
         values *= self.high - self.low
@@ -56,6 +60,8 @@ class Input:
     low: float = -1
     high: float = 1
     constant: bool = False
+    # Gives the values in place of random ones; zeros follow them.
+    source: Callable[[], Array] | None = None
 
     @property
     def nbytes(self) -> int:
@@ -65,6 +71,8 @@ class Input:
     def pool(self) -> Pool:
         part = np.empty(0, DTYPES[self.dtype]).real.dtype
         count = 1 << (self.nbytes // part.itemsize - 1).bit_length()
+        if self.source:
+            return Pool(self.name, part.name, math.prod(self.shape), 0, 0, self.source)
         return Pool(self.name, part.name, count, self.low, self.high)
 
     def values(self) -> Array:
@@ -106,6 +114,8 @@ class PythonPeer:
     framework: Literal["torch", "jax"]
     function: str
     compiled: bool = True
+    # From the row's inputs to the function's: its work on constants.
+    setup: Callable[..., list[Array]] | None = None
 
 
 @dataclass(frozen=True)
@@ -146,6 +156,7 @@ class Row:
     measures: Literal["device", "transfers", "host", "cold plan", "cached plan", "interface"] = (
         "device"
     )
+    dims: Mapping[str, int | str] = field(default_factory=dict)
 
     @property
     def name(self) -> str:
@@ -157,7 +168,8 @@ class Row:
             for x in self.inputs
         }
         outputs = ["y", *self.more_outputs]
-        return json.dumps({"gpuops": 1, "inputs": inputs, "nodes": self.nodes, "outputs": outputs})
+        graph = {"inputs": inputs, "dims": self.dims, "nodes": self.nodes, "outputs": outputs}
+        return json.dumps({"gpuops": 1} | graph)
 
     def judge(self) -> Judge:
         return self.check(*(x.values() for x in self.inputs))

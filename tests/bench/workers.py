@@ -21,6 +21,7 @@ from rows import all_rows
 WORKERS = {"torch": 6, "jax": 3}
 COMPILE_SECONDS = 180
 WALL_CALLS, WALL_ROUNDS = 30, 3
+LONE_CALL_MICROSECONDS = 100_000  # A call that takes longer is timed once.
 
 
 def new_process() -> ProcessPoolExecutor:
@@ -53,7 +54,8 @@ open_timer = functools.cache(Timer)
 def prepare_peer(total: int, name: str, peer: PythonPeer) -> None:
     module, row = framework(peer), all_rows(total)[name]
     function = getattr(module, peer.function)
-    call = module.prepare(function, peer.compiled, [x.values() for x in row.inputs])
+    inputs = [x.values() for x in row.inputs]
+    call = module.prepare(function, peer.compiled, peer.setup(*inputs) if peer.setup else inputs)
     verify(row.judge(), module.to_host(call()))
     calls[name, peer] = call
 
@@ -61,15 +63,20 @@ def prepare_peer(total: int, name: str, peer: PythonPeer) -> None:
 def time_peer(native: Path, name: str, peer: PythonPeer) -> float:
     """The better of back-to-back wall time and, on the default stream, event time."""
     module, call = framework(peer), calls.pop((name, peer))
-    times = [open_timer(native).median(call)] if module.USES_DEFAULT_STREAM else []
-    for _ in range(WALL_ROUNDS):
-        module.wait(call())
+
+    def wall(count: int) -> float:
         start = time.perf_counter()
-        for _ in range(WALL_CALLS):
+        for _ in range(count):
             result = call()
         module.wait(result)
-        times.append(1e6 * (time.perf_counter() - start) / WALL_CALLS)
-    return min(times)
+        return 1e6 * (time.perf_counter() - start) / count
+
+    times = [wall(1)]
+    if times[0] > LONE_CALL_MICROSECONDS:
+        return times[0]
+    count = max(min(WALL_CALLS, int(LONE_CALL_MICROSECONDS / times[0])), 1)
+    times += [open_timer(native).median(call)] if module.USES_DEFAULT_STREAM else []
+    return min(times + [wall(count) for _ in range(WALL_ROUNDS)])
 
 
 class PythonPeers:

@@ -6,6 +6,7 @@ from row import Row
 from rows import (
     accuracy,
     algorithms,
+    applications,
     factorisations,
     interfaces,
     overheads,
@@ -24,6 +25,7 @@ SMALL_TOTAL = 1 << 18
 def all_rows(total: int) -> dict[str, Row]:
     modules = (
         pipelines,
+        applications,
         transforms,
         accuracy,
         views,
