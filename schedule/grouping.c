@@ -37,14 +37,16 @@ static void propose_task(struct scheduler *scheduler, struct proposal *proposal,
     }
 }
 
-static bool is_too_large(const struct group *group)
+static bool is_too_large(const struct scheduler *scheduler, const struct group *group)
 {
     int stages = 0, buffers = 0;
     for (int i = 0; i < group->tasks.count; i++) {
         stages += group->tasks.items[i]->node != NULL;
         buffers += group->tasks.items[i]->loads.count + 1;
     }
-    return group->tasks.count > MAX_TASKS || stages > MAX_STAGES || buffers > MAX_BUFFERS;
+    return group->tasks.count > MAX_TASKS ||
+           stages > least(graph_tuning(scheduler->graph, "most_stages", MAX_STAGES), MAX_STAGES) ||
+           buffers > MAX_BUFFERS;
 }
 
 /* NULL if the proposal can be one kernel. Else why not, and the member to leave out. */
@@ -57,7 +59,7 @@ static const char *objection_to(struct scheduler *scheduler, struct proposal *pr
             return "another launch must run in between";
     }
     *member = proposal->members.count ? proposal->members.items[0] : NULL;
-    if (*member && is_too_large(&proposal->merged))
+    if (*member && is_too_large(scheduler, &proposal->merged))
         return "the kernel would have too many steps";
     return proposal->merged.has_stage ? tile_rows(scheduler, &proposal->merged) : NULL;
 }

@@ -101,6 +101,7 @@ struct tiling {
     /* The row that comes at each place in the order of launch, if that is not the row's number. */
     const struct index *row_order;
     gpuops_cluster cluster;
+    int64_t period; /* If not 0, each group takes rows this far apart in turn. */
 };
 
 struct group {

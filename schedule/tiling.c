@@ -27,7 +27,7 @@ static bool describe_stage(const struct scheduler *scheduler, const struct node 
     for (int port = 0; port < GPUOPS_MAX_STAGE_PORTS; port++)
         stage->inputs[port].run = stage->outputs[port].run = 1;
     return node->op->code->tile && node->op->code->tile(&node->seen, stage) &&
-           !(stage->ordered && tiling->row_order);
+           !((stage->ordered || stage->period) && tiling->row_order);
 }
 
 /* Takes on the stage's cluster, unless the kernel has another. */
@@ -156,6 +156,24 @@ static void judge(const struct scheduler *scheduler, struct candidate *candidate
         candidate->cost += 16.0 / (double)width * (width < SECTOR_BYTES ? 2 : 1);
 }
 
+/* Takes on the period of the stages that have one. NULL if the kernel can keep to it. */
+static const char *join_periods(const struct group *group, struct candidate *candidate)
+{
+    struct tiling *tiling = &candidate->tiling;
+    bool suits = !tiling->cluster.groups;
+    for (int i = 0; i < group->tasks.count; i++) {
+        const gpuops_stage *stage = &candidate->stages[i];
+        suits &= !stage->ordered;
+        if (!stage->period)
+            continue;
+        suits &= (!tiling->period || tiling->period == stage->period) &&
+                 stage->period % ((int64_t)tiling->rows * tiling->teams) == 0;
+        tiling->period = stage->period;
+        candidate->registers += stage->registers;
+    }
+    return suits || !tiling->period ? NULL : "its groups cannot take several rows in turn";
+}
+
 static const char *try_lanes(struct scheduler *scheduler, const struct group *group,
                              struct strided strided, struct candidate *candidate)
 {
@@ -164,6 +182,8 @@ static const char *try_lanes(struct scheduler *scheduler, const struct group *gr
         objection =
             fit_rows(scheduler, group, candidate,
                      wanted_rows(scheduler, &candidate->tiling, strided), strided.shared_rows);
+    if (!objection)
+        objection = join_periods(group, candidate);
     if (objection)
         return objection;
     int stages = 0;

@@ -1,9 +1,15 @@
 /* The graphs of examples/applications. Its run.py checks them against NumPy and SciPy. */
 #include "tests/support/shell.h"
 
+/* Without the apostrophes of its comments, which the harness would take for quotes. */
 static const char *example(const char *name)
 {
-    return read_file(test_format("examples/applications/%s.json", name), NULL);
+    char *text =
+        test_format("%s", read_file(test_format("examples/applications/%s.json", name), NULL));
+    for (char *at = text; *at; at++)
+        if (*at == '\'')
+            *at = ' ';
+    return text;
 }
 
 /* A launch that is made in each step counts once. */
@@ -34,6 +40,18 @@ static void each_takes_its_number_of_launches(void **state)
     }
 }
 
+static void welch_sums_its_frames_in_the_kernel_that_transforms_them(void **state)
+{
+    (void)state;
+    struct trial trial = {example("welch"),
+                          {random_array("samples", GPUOPS_F32, SHAPE(42 * 512), -1, 1)},
+                          .tuning = "fold_period=8"};
+    assert_matches_reference(&trial, 8);
+    assert_contains(explain_trial(&trial, GPUOPS_EXPLAIN_TEXT), "rfft [3], map [4], reduce [5]");
+    trial.tuning = "fold_period=8,lanes=16";
+    assert_matches_reference(&trial, 8);
+}
+
 static void rods_cool_as_in_the_reference(void **state)
 {
     (void)state;
@@ -60,6 +78,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_takes_its_number_of_launches),
+        cmocka_unit_test(welch_sums_its_frames_in_the_kernel_that_transforms_them),
         cmocka_unit_test(rods_cool_as_in_the_reference),
         cmocka_unit_test(newton_steps_as_in_the_reference),
     };

@@ -152,8 +152,10 @@ gpuops_status scan_rows_lower(gpuops_node *node, const gpuops_target *target)
 
 gpuops_status reduce_rows_lower(gpuops_node *node, const gpuops_target *target)
 {
+    bool folded;
+    GPUOPS_TRY(scan_try_folding(node, &folded));
     const int64_t chunk_length = scan_chunk_length(node, target);
-    if (chunk_length == 0)
+    if (folded || chunk_length == 0)
         return GPUOPS_OK;
     const struct scan *scan = node->state;
     const struct chunking chunking = make_chunking(node, chunk_length);

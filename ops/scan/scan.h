@@ -73,6 +73,9 @@ void scan_add_look_back(const gpuops_node *node, gpuops_stage *stage, int bytes)
 gpuops_status scan_rows_lower(gpuops_node *node, const gpuops_target *target);
 gpuops_status reduce_rows_lower(gpuops_node *node, const gpuops_target *target);
 
+/* fold.c: expands a `reduce_rows` that can start in its neighbour's kernel. */
+gpuops_status scan_try_folding(gpuops_node *node, bool *folded);
+
 /* host.c */
 gpuops_status scan_prepare(gpuops_node *node, size_t *scratch_bytes);
 void scan_execute(const gpuops_node *node, gpuops_rows *rows);

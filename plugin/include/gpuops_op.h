@@ -205,6 +205,9 @@ typedef struct gpuops_stage {
     gpuops_cluster cluster; /* Not with `ordered`. */
     /* Its exchanges set its speed, so loads and stores should add none to fill whole lines. */
     bool bound_by_scratch;
+    /* If not 0, a power of two: the threads that take row r go on to r + period and so on, and the
+     * arrays of the outputs last from one to the next. Not with `ordered` or a cluster. */
+    int64_t period;
 } gpuops_stage;
 
 /* ---- Whole ops on a device. ---- */

@@ -56,6 +56,8 @@ bool is_ordered(const struct group *group)
 static const char *group_text(struct emitter *emitter)
 {
     const gpuops_cluster cluster = emitter->tiling->cluster;
+    if (emitter->tiling->period)
+        return "turn";
     if (!cluster.groups || cluster.stride == cluster.rows)
         return "GROUP_NUMBER";
     return arena_format(emitter->arena, "clustered_group(%d, %s)", cluster.groups,
@@ -76,11 +78,16 @@ static const char *opening_text(struct emitter *emitter, int64_t shared_bytes)
                  "    const u32 ticket = take_ticket(%s, &epoch, shared + %" PRId64 ");\n",
                  add_buffer(emitter, counter, "u64", true), shared_bytes - VECTOR_BYTES);
     }
+    if (emitter->tiling->period)
+        text_add(&text, "    EACH_TURN(turn, %s) {\n",
+                 add_number(emitter, NULL, emitter->launch->groups));
     text_add(&text, "    struct tile tile = make_tile(%s, %s, shared, %" PRId64 ");\n",
              ordered ? "ticket" : group_text(emitter),
              add_number(emitter, NULL, emitter->group->row_count), emitter->team_bytes);
     if (ordered)
         text_add(&text, "    tile.epoch = epoch;\n");
+    if (emitter->tiling->period)
+        text_add(&text, "    FORGET_LANE(tile);\n");
     if (emitter->tiling->row_order)
         text_add(&text, "    struct tile numbered_tile = tile;\n    numbered_tile.row = %s;\n",
                  index_text(emitter->arena, emitter->tiling->row_order));
@@ -155,6 +162,10 @@ gpuops_status emit_launch(struct scheduler *scheduler, const struct group *group
     kernel->threads = group_threads(tiling);
     kernel->cluster_groups = tiling->cluster.groups;
     const char *opening = opening_text(&emitter, kernel->shared_bytes);
+    if (tiling->period) {
+        text_add(&emitter.body, "    }\n");
+        launch->groups = least(launch->groups, tiling->period / tiling->rows / tiling->teams);
+    }
     struct text *source = &scheduler->draft;
     source->length = 0;
     TRY(write_definitions(&emitter, source));

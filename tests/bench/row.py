@@ -119,6 +119,14 @@ class PythonPeer:
 
 
 @dataclass(frozen=True)
+class TunedPeer:
+    """gpuops itself, with another tuning."""
+
+    label: str
+    tuning: str
+
+
+@dataclass(frozen=True)
 class BoostPeer:
     """An algorithm in native/boost_compute.cpp, which OpenCL must beat `speedup` times."""
 
@@ -144,7 +152,7 @@ class Row:
     nodes: Sequence[Node]
     check: Check
     targets: Sequence[Target] = ()
-    peers: Sequence[NativePeer | PythonPeer] = ()
+    peers: Sequence[NativePeer | PythonPeer | TunedPeer] = ()
     scipy: HostPeer | None = None
     # The unit of the last input's elements per microsecond, where the literature reports it.
     rate: str = ""

@@ -18,7 +18,7 @@ from checks import verify
 from device import Device
 from gpu import FEWEST_LAPS, open_peer
 from result import CUDA_LABEL, Result, Timing
-from row import BenchError, HostPeer, Judge, NativePeer, Pool, RefusalError, Row, Target
+from row import BenchError, HostPeer, Judge, NativePeer, Pool, RefusalError, Row, Target, TunedPeer
 from rows import all_rows
 from workers import Planning, PythonPeers
 
@@ -86,6 +86,8 @@ class Session:
         self.device.plan(row)
         self._judge(row)
         for peer in row.peers if self.with_gpu_peers else ():
+            if isinstance(peer, TunedPeer):
+                self.device.plan(row, peer.tuning)
             if isinstance(peer, NativePeer):
                 # Loads the peer's library, and lets it compile its kernels.
                 with suppress(BenchError), open_peer(self.settings.native, peer):
@@ -167,8 +169,13 @@ class Session:
         for peer in row.peers if self.device.kind == "cuda" else ():
             if isinstance(peer, NativePeer):
                 yield peer.label, partial(self.device.measure_peer, row, judge, peer)
+            elif isinstance(peer, TunedPeer):
+                yield peer.label, partial(self._time_tuned, row, judge, peer.tuning)
             else:
                 yield peer.label, partial(self.python_peers.measure, row, peer)
+
+    def _time_tuned(self, row: Row, judge: Judge, tuning: str) -> float:
+        return self.device.measure(row, judge, tuning).microseconds
 
     def _targets(self, row: Row) -> list[Target]:
         if self.device.kind == "cpu":

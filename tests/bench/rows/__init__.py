@@ -8,6 +8,7 @@ from rows import (
     algorithms,
     applications,
     factorisations,
+    fusions,
     interfaces,
     overheads,
     pipelines,
@@ -26,6 +27,7 @@ def all_rows(total: int) -> dict[str, Row]:
     modules = (
         pipelines,
         applications,
+        fusions,
         transforms,
         accuracy,
         views,
