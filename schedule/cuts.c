@@ -42,7 +42,67 @@ static const struct value *sole_successor(const struct scheduler *scheduler,
     return node->outputs[0];
 }
 
-const struct value *cut_point(const struct scheduler *scheduler, const struct task *task,
+/* The loads of `value` that the task would make in place of its reads of the group; INT32_MAX if it
+ * would still have some of those. */
+static int loads_after_cut(struct scheduler *scheduler, const struct task *task,
+                           const struct group *group, const struct value *value)
+{
+    struct task trial = {.node = task->node, .sink_count = task->sink_count};
+    trial.sinks = arena_copy(scheduler->arena, task->sinks, task->sink_count, sizeof *task->sinks);
+    for (int i = 0; i < task->cuts.count; i++)
+        APPEND(scheduler->arena, trial.cuts, task->cuts.items[i]);
+    APPEND(scheduler->arena, trial.cuts, ((struct cut){.value = value}));
+    trace_task(scheduler, &trial);
+    for (int i = 0; i < trial.tiles.count; i++)
+        if (group_of_tile(scheduler, trial.tiles.items[i]) == group)
+            return INT32_MAX;
+    int loads = 0;
+    for (int i = 0; i < trial.loads.count; i++)
+        loads += trial.loads.items[i]->value == value;
+    return loads;
+}
+
+/* Whether the group can go on to store the value, each row by itself and with no large load. */
+static bool is_within_reach(struct scheduler *scheduler, const struct group *group,
+                            const struct value *value)
+{
+    struct task *store = new_store(scheduler, value, -1);
+    trace_store(scheduler, store, NULL);
+    bool near = store_would_join(scheduler, store);
+    for (int i = 0; i < store->tiles.count; i++)
+        near &= group_of_tile(scheduler, store->tiles.items[i]) == group &&
+                read_keeps_row(store->tiles.items[i]);
+    for (int i = 0; i < store->loads.count; i++)
+        near &= value_bytes(store->loads.items[i]->value) <= value_bytes(value) / 8;
+    return near;
+}
+
+/* A stage that would load `usual` several times, as for a stencil, does better with a later value
+ * in which those loads have met. */
+static const struct value *after_meeting(struct scheduler *scheduler, const struct task *task,
+                                         const struct group *group, const struct value *usual)
+{
+    const struct value *best = usual;
+    int fewest = loads_after_cut(scheduler, task, group, usual);
+    if (fewest == 1)
+        return usual;
+    for (int i = 0; i < task->nodes.count; i++) {
+        const struct node *node = task->nodes.items[i];
+        const struct value *value = node == task->node ? usual : node->outputs[0];
+        if (value->id <= usual->id || value_bytes(value) > value_bytes(usual) ||
+            !facts_of(scheduler, value)->staged || facts_of(scheduler, value)->store)
+            continue;
+        const int loads = loads_after_cut(scheduler, task, group, value);
+        const bool better = loads < fewest || (loads == fewest && value->id < best->id);
+        if (better && is_within_reach(scheduler, group, value)) {
+            best = value;
+            fewest = loads;
+        }
+    }
+    return best;
+}
+
+const struct value *cut_point(struct scheduler *scheduler, const struct task *task,
                               const struct read *tile)
 {
     for (int i = 0; i < task->nodes.count; i++) {
@@ -60,5 +120,7 @@ const struct value *cut_point(const struct scheduler *scheduler, const struct ta
         if (element_bytes(next) <= element_bytes(best))
             best = next;
     }
-    return best;
+    return task->node && !facts_of(scheduler, best)->store
+               ? after_meeting(scheduler, task, group_of_tile(scheduler, tile), best)
+               : best;
 }

@@ -202,8 +202,8 @@ static const char *fit_frame(struct scheduler *scheduler, struct task *store,
     return NULL;
 }
 
-/* Joins the groups of the task's tiles, or says which tile to cut and why. */
-static const char *join_stages(struct scheduler *scheduler, struct task *task,
+/* Joins the groups of the task's tiles, unless it is a trial; or says which tile to cut and why. */
+static const char *join_stages(struct scheduler *scheduler, struct task *task, bool trial,
                                const struct read **tile)
 {
     const char *objection = task->node ? NULL : fit_frame(scheduler, task, tile);
@@ -227,12 +227,18 @@ static const char *join_stages(struct scheduler *scheduler, struct task *task,
     if (task->node || task->sinks->read->kind != READ_TILE ||
         facts_of(scheduler, task->sinks->read->value)->store != task)
         objection = objection_to(scheduler, &proposal, &member);
-    if (!objection)
+    if (!objection && !trial)
         accept(scheduler, &proposal, task);
     for (int i = 0; objection && i < task->tiles.count; i++)
         if (group_of_tile(scheduler, task->tiles.items[i]) == member)
             *tile = task->tiles.items[i];
     return objection;
+}
+
+bool store_would_join(struct scheduler *scheduler, struct task *store)
+{
+    const struct read *tile = NULL;
+    return store->tiles.count && !join_stages(scheduler, store, true, &tile);
 }
 
 static gpuops_status place_task(struct scheduler *scheduler, struct task *task)
@@ -245,7 +251,7 @@ static gpuops_status place_task(struct scheduler *scheduler, struct task *task)
         if (!task->tiles.count)
             return place_unattached(scheduler, task);
         const struct read *tile = NULL;
-        const char *objection = join_stages(scheduler, task, &tile);
+        const char *objection = join_stages(scheduler, task, false, &tile);
         if (!objection)
             return GPUOPS_OK;
         TRY(cut(scheduler, task, tile, objection));

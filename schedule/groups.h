@@ -252,7 +252,7 @@ int contiguous_axis(const struct scheduler *scheduler, const struct value *value
 
 /* What to pass through memory in place of a tile: something that is stored anyway, or else the
  * narrowest value that the tile's kernel can go on to compute. */
-const struct value *cut_point(const struct scheduler *scheduler, const struct task *task,
+const struct value *cut_point(struct scheduler *scheduler, const struct task *task,
                               const struct read *tile);
 
 /* ---- traffic.c ---- */
@@ -301,6 +301,8 @@ gpuops_status emit_loop(struct whole *whole);
 void place_barriers(struct scheduler *scheduler);
 /* grouping.c: puts every task in a group. */
 gpuops_status group_tasks(struct scheduler *scheduler);
+/* grouping.c: whether a store that has been traced could join the stages that it reads. */
+bool store_would_join(struct scheduler *scheduler, struct task *store);
 /* order.c: keeps the groups that store something, each after those that it loads from. */
 void order_groups(struct scheduler *scheduler);
 /* order.c: whether a task of `from`, or one that waits for it, stores what one of `to` loads. */
