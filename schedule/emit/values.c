@@ -44,6 +44,24 @@ static struct origin origin_of(struct emitter *emitter, const struct read *read)
     return origin;
 }
 
+/* Whether its guard lets a read reach only positions that it takes in place: the middle of a row
+ * that it mirrors, say. */
+static bool stays_where_guarded(const struct read *read, int64_t length)
+{
+    const uint32_t position = VARIABLE_BIT(VARIABLE_POSITION);
+    int64_t values[VARIABLE_COUNT] = {0};
+    for (; read->address->variables == position && values[VARIABLE_POSITION] < length;
+         values[VARIABLE_POSITION]++) {
+        bool moves = index_evaluate(read->address, values) != values[VARIABLE_POSITION];
+        for (const struct guard *guard = read->guard; moves && guard; guard = guard->outer)
+            moves = guard->value->variables != position ||
+                    (uint64_t)index_evaluate(guard->value, values) < (uint64_t)guard->bound;
+        if (moves)
+            return false;
+    }
+    return read->address->variables == position;
+}
+
 struct array move_tile(struct emitter *emitter, const struct read *read, struct array source,
                        struct spread from, struct spread spread)
 {
@@ -53,8 +71,9 @@ struct array move_tile(struct emitter *emitter, const struct read *read, struct 
     const bool lone = from.length == 1 && spread.length == 1 && !spread.layout.every_lane;
     if (keeps_row && source.uniform)
         return source;
-    if ((keeps_row && lone) ||
-        (read_is_in_place(read) && layouts_agree(from.layout, spread.layout, lanes))) {
+    const bool in_place =
+        read_is_in_place(read) || (keeps_row && stays_where_guarded(read, spread.length));
+    if ((keeps_row && lone) || (in_place && layouts_agree(from.layout, spread.layout, lanes))) {
         const int64_t slots = spread_slots(emitter, from);
         return slots < spread_slots(emitter, spread)
                    ? lengthen(emitter, dtype, source, slots, spread)
