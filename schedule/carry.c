@@ -71,8 +71,7 @@ const struct group *find_looping_group(struct scheduler *scheduler)
     const int count = scheduler->groups.count;
     const struct group *group = count ? scheduler->groups.items[count - 1] : NULL;
     if (!group || !scheduler->fuse || group->whole || group->tiling.cluster.groups ||
-        group->tiling.period ||
-        (count > 1 && !scheduler->groups.items[count - 2]->early))
+        group->tiling.period || (count > 1 && !scheduler->groups.items[count - 2]->early))
         return NULL;
     for (int i = 0; i < group->tasks.count; i++)
         if (!keeps_to_its_rows(scheduler, group, group->tasks.items[i]))

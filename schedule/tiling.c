@@ -137,12 +137,13 @@ static int64_t wanted_rows(const struct scheduler *scheduler, const struct tilin
 }
 
 /* Sets the occupancy, and adds what a poor one or a narrow strided access costs. */
-static void judge(const struct scheduler *scheduler, struct candidate *candidate,
+static void judge(const struct scheduler *scheduler, struct candidate *candidate, int stages,
                   struct strided strided)
 {
     struct tiling *tiling = &candidate->tiling;
     const int threads = group_threads(tiling);
-    const int64_t registers = greatest(round_up(candidate->registers + 8, 8), 40);
+    /* The indices of what passes between stages take registers too. */
+    const int64_t registers = greatest(round_up(candidate->registers + 8, 8), stages > 2 ? 64 : 40);
     const int64_t by_shared =
         scheduler->target->max_shared_bytes / (candidate->team_bytes * tiling->teams + 512);
     const int64_t resident =
@@ -201,7 +202,7 @@ static const char *try_lanes(struct scheduler *scheduler, const struct group *gr
         return "registers would run out";
     if (candidate->registers > room)
         candidate->cost += 4.0 * candidate->registers / (double)room - 3.5;
-    judge(scheduler, candidate, strided);
+    judge(scheduler, candidate, stages, strided);
     return NULL;
 }
 

@@ -99,7 +99,9 @@ def poisson(sizes: Sizes, source: Array) -> Judge:
         found_modes = scipy.fft.dctn(wide(found), norm="ortho", workers=-1)
         found_modes[0, 0] = 0
         # A mode of the source is about as large as one of its elements.
-        smoothest = ((found_modes - modes)[:4, :4].flat[1:] * divisors[:4, :4].flat[1:]) / source.std()
+        smoothest = (
+            (found_modes - modes)[:4, :4].flat[1:] * divisors[:4, :4].flat[1:]
+        ) / source.std()
         return float(np.max([distance(found_modes, modes), *abs(smoothest)]))
 
     return judge
@@ -153,7 +155,9 @@ def network(sizes: Sizes) -> Arrays:
     tails = np.repeat(np.arange(n), EDGES_A_VERTEX)
     bands = np.tile(np.arange(EDGES_A_VERTEX), n)
     heads = (tails + 1 + bands * EDGE_REACH + generator.integers(EDGE_REACH, size=tails.size)) % n
-    edges = scipy.sparse.csr_matrix((uniform(2, tails.size, low=0.5, high=1.5), (tails, heads)), (n, n))
+    edges = scipy.sparse.csr_matrix(
+        (uniform(2, tails.size, low=0.5, high=1.5), (tails, heads)), (n, n)
+    )
     edges += edges.T
     system = (scipy.sparse.diags(1 + edges @ np.ones(n)) - edges).tocsr().astype(np.float32)
     parts = {"indptr": system.indptr, "indices": system.indices, "values": system.data}
@@ -168,7 +172,9 @@ def graph_diffusion(sizes: Sizes, indptr: Array, indices: Array, values: Array, 
 
 
 PROBLEMS = {
-    "welch": Problem(lambda s: {"samples": uniform(1, s["count"])}, welch, 1e-5, {"count": 1 << 18}),
+    "welch": Problem(
+        lambda s: {"samples": uniform(1, s["count"])}, welch, 1e-5, {"count": 1 << 18}
+    ),
     "overlap_save": Problem(
         lambda s: {"samples": uniform(1, s["count"]), "weights": uniform(2, s["taps"])},
         overlap_save,
@@ -187,7 +193,10 @@ PROBLEMS = {
     ),
     "crank_nicolson": Problem(rods, crank_nicolson, 1e-3, {"rods": 8}),
     "split_step": Problem(
-        lambda s: {"start": complex_noise(1, s["batch"], s["n"]), "dt": np.array(0.005, np.float32)},
+        lambda s: {
+            "start": complex_noise(1, s["batch"], s["n"]),
+            "dt": np.array(0.005, np.float32),
+        },
         split_step,
         1e-2,
         {"batch": 8},

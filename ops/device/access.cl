@@ -20,7 +20,8 @@
 /* The steps of a loop. A compiler that cannot tell that the lane stays the same does not fill the
  * registers with all the addresses and table entries of a step. */
 #define EACH_STEP(step, times) NO_UNROLL for (i64 step = 0; step < (times); step++)
-#define EACH_TURN(turn, turns) NO_UNROLL for (i64 turn = GROUP_NUMBER; turn < (turns); turn += GROUP_COUNT)
+#define EACH_TURN(turn, turns) \
+    NO_UNROLL for (i64 turn = GROUP_NUMBER; turn < (turns); turn += GROUP_COUNT)
 #if IS_CUDA
 #define FORGET_LANE(tile)                     \
     do {                                      \

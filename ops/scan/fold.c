@@ -4,7 +4,8 @@
 
 #include <math.h>
 
-enum { PERIOD = 4096, SHORTEST_ROW = 256, LONGEST_ROW_BYTES = 32768, MOST_SLOTS = 40 };
+enum { PERIOD = 2048, SHORTEST_ROW = 256, LONGEST_ROW_BYTES = 32768 };
+enum { WARP_THREADS = 32, MOST_SLOTS = 40 };
 enum { OUTPUT_RUNNING, OUTPUT_FOLDED };
 
 gpuops_status scan_try_folding(gpuops_node *node, bool *folded)
@@ -27,7 +28,8 @@ gpuops_status scan_try_folding(gpuops_node *node, bool *folded)
                                 "'out':{'y':'folded'}}",
                                 period));
     GPUOPS_TRY(services->expand(
-        node, "{'op':'reduce_rows','inherit':true,'axis':0,'axis_count':1,'in':'folded','out':'y'}"));
+        node,
+        "{'op':'reduce_rows','inherit':true,'axis':0,'axis_count':1,'in':'folded','out':'y'}"));
     return services->expand(node, "{'op':'reshape','in':'y','shape':%s,'out':'y'}",
                             services->list_text(node, &node->outputs[OUTPUT_Y].shape));
 }
@@ -54,7 +56,9 @@ static bool tile(const gpuops_node *node, gpuops_stage *stage)
     stage->function = "fold";
     stage->period = node->outputs[OUTPUT_FOLDED].shape.extents[0];
     stage->registers = (int32_t)(held * divide_up(scan->type->bytes, 4));
-    stage->cost = 1 + 0.01 * fabs(log2((double)held / 8));
+    /* With little to store its kernel is bound by arithmetic, where a warp needs no barriers. */
+    const bool suits_a_warp = stage->lanes == WARP_THREADS && stage->registers <= MOST_SLOTS / 2;
+    stage->cost = (suits_a_warp ? 1 : 1.15) + 0.01 * fabs(log2((double)held / 8));
     return held <= MOST_SLOTS;
 }
 

@@ -160,8 +160,9 @@ static void pass_ports(struct instance *instance, const struct task *task)
         const struct spread spread =
             define_port(instance, node->op->output_names[i], &node->seen.outputs[i],
                         task->stage.outputs[i], node->seen.outputs[i].bound, &dtype);
-        struct array array = declare_array(
-            emitter, task->stage.period ? &emitter->pointers : &emitter->work, dtype, spread, false);
+        struct array array =
+            declare_array(emitter, task->stage.period ? &emitter->pointers : &emitter->work, dtype,
+                          spread, false);
         array.uniform = spread.layout.every_lane;
         remember(emitter, (struct key){KNOWN_RESULT, node->outputs[i], {0}},
                  arena_copy(emitter->arena, &array, 1, sizeof array));

@@ -52,7 +52,9 @@ def chain(total: int, dtype: str, n: int, steps: Sequence[str], axis: int = -1) 
 
     label = "_".join([*steps, dtype, str(n), *(["axis0"] if axis == 0 else [])])
     inputs = [Input("x", dtype, batch_shape(total, n, axis))]
-    return Row("fusion", label, inputs, nodes, by_rows(function, axis), [Target("peers", 0.98)], [CUT])
+    return Row(
+        "fusion", label, inputs, nodes, by_rows(function, axis), [Target("peers", 0.98)], [CUT]
+    )
 
 
 def rows(total: int) -> Iterator[Row]:
