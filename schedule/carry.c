@@ -13,16 +13,45 @@ const struct task *state_store(const struct scheduler *scheduler, const struct g
     return NULL;
 }
 
-/* Whether 0 <= x < length wherever the guard holds. */
-static bool stays_within(struct algebra *algebra, const struct index *x, const struct guard *guard,
-                         int64_t length)
+static int64_t last_position(const struct index *x)
+{
+    int64_t last = 0;
+    for (int i = 0; i < x->term_count; i++) {
+        const struct atom *atom = x->terms[i].atom;
+        last =
+            greatest(last, atom->kind == ATOM_VARIABLE ? atom->high : last_position(atom->operand));
+    }
+    return last;
+}
+
+/* What does not depend on the position alone is taken to hold. */
+static bool may_hold(struct algebra *algebra, const struct guard *guard,
+                     const struct substitution *known, const int64_t *values)
 {
     for (; guard; guard = guard->outer) {
-        const struct index *rest = index_add(algebra, x, guard->value, -1);
-        if (rest->low >= 0 && rest->high + guard->bound <= length)
-            return true;
+        const struct index *value = index_substitute(algebra, guard->value, known);
+        if (value->variables == VARIABLE_BIT(VARIABLE_POSITION) &&
+            (uint64_t)index_evaluate(value, values) >= (uint64_t)guard->bound)
+            return false;
     }
-    return x->low >= 0 && x->high < length;
+    return true;
+}
+
+/* Whether 0 <= x < length wherever the guard holds. */
+static bool stays_within(struct algebra *algebra, const struct index *x, const struct guard *guard,
+                         const struct substitution *known, int64_t length)
+{
+    if (x->low >= 0 && x->high < length)
+        return true;
+    if (x->variables != VARIABLE_BIT(VARIABLE_POSITION))
+        return false;
+    int64_t values[VARIABLE_COUNT] = {0};
+    for (int64_t last = last_position(x); values[VARIABLE_POSITION] <= last;
+         values[VARIABLE_POSITION]++)
+        if ((uint64_t)index_evaluate(x, values) >= (uint64_t)length &&
+            may_hold(algebra, guard, known, values))
+            return false;
+    return true;
 }
 
 const struct index *state_position(struct scheduler *scheduler, const struct task *store,
@@ -30,19 +59,23 @@ const struct index *state_position(struct scheduler *scheduler, const struct tas
 {
     struct algebra *algebra = &scheduler->algebra;
     const int64_t length = store->sinks->frame.length;
-    const struct index *written = store_address(scheduler, store);
     const struct index *position = index_variable(algebra, VARIABLE_POSITION, length);
-    if (!load->address || load->address == written)
+    if (!load->address || load->address == store_address(scheduler, store))
         return load->address ? position : NULL;
-    const struct substitution first = {.of[VARIABLE_POSITION] = index_constant(algebra, 0)};
-    const struct index *start = index_substitute(algebra, written, &first);
+    const struct index *zero = index_constant(algebra, 0);
+    const struct substitution known = {.of[VARIABLE_ROW] =
+                                           store->group->row_count == 1 ? zero : NULL};
+    const struct index *read = index_substitute(algebra, load->address, &known);
+    const struct index *written =
+        index_substitute(algebra, store_address(scheduler, store), &known);
+    const struct index *start =
+        index_substitute(algebra, written, &(struct substitution){.of[VARIABLE_POSITION] = zero});
     const int64_t stride = greatest(address_step(written, VARIABLE_POSITION), 1);
     const struct index *wanted =
-        index_quotient(algebra, index_add(algebra, load->address, start, -1), stride);
+        index_quotient(algebra, index_add(algebra, read, start, -1), stride);
     const bool in_row = index_add(algebra, start, position, stride) == written &&
-                        index_add(algebra, start, wanted, stride) == load->address;
-    /* Where the last row is ragged, its guard is the load's too. */
-    return in_row && stays_within(algebra, wanted, load->guard, length) ? wanted : NULL;
+                        index_add(algebra, start, wanted, stride) == read;
+    return in_row && stays_within(algebra, wanted, load->guard, &known, length) ? wanted : NULL;
 }
 
 static bool keeps_to_its_rows(struct scheduler *scheduler, const struct group *group,

@@ -111,6 +111,31 @@ static void a_body_that_reads_other_rows_is_launched_for_each_step(void **state)
     assert_contains(explain_trial(&trial, GPUOPS_EXPLAIN_DOT), "input_0 -> node_");
 }
 
+static void a_row_may_be_read_in_any_order(void **state)
+{
+    (void)state;
+    const char *stencil = "{'op': 'shift', 'in': 'u', 'by': 1, 'edge': 'clamp', 'out': 'left'}, "
+                          "{'op': 'shift', 'in': 'u', 'by': -1, 'out': 'right'}, "
+                          "{'op': 'map', 'expr': 'left + right', 'out': 'next'}";
+    const struct {
+        const char *body;
+        gpuops_shape shape;
+        int launches;
+    } cases[] = {
+        {stencil, SHAPE(5, 1024), 1},
+        {stencil, SHAPE(300), 1},
+        {stencil, SHAPE(3000), 3},
+        {"{'op': 'dct', 'in': 'u', 'norm': 'ortho', 'out': 'next'}", SHAPE(4, 32), 1},
+        {"{'op': 'scan', 'in': 'u', 'axis': 0, 'reverse': true, 'out': 'next'}", SHAPE(20, 50), 1},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        const struct trial trial = {graph_of("'x': {}", loop_of("", cases[i].body), "'y'"),
+                                    {random_array("x", GPUOPS_F32, cases[i].shape, -1, 1)}};
+        assert_matches_reference(&trial, 8);
+        assert_int_equal(launches_made(&trial), cases[i].launches);
+    }
+}
+
 static void a_new_count_compiles_nothing(void **state)
 {
     (void)state;
@@ -244,6 +269,7 @@ int main(void)
         cmocka_unit_test(loops_nest_and_count_their_own_steps),
         cmocka_unit_test(a_body_that_keeps_to_its_rows_loops_inside_one_launch),
         cmocka_unit_test(a_body_that_reads_other_rows_is_launched_for_each_step),
+        cmocka_unit_test(a_row_may_be_read_in_any_order),
         cmocka_unit_test(a_new_count_compiles_nothing),
         cmocka_unit_test(the_start_and_the_result_may_have_any_strides),
         cmocka_unit_test(work_that_stays_the_same_leaves_the_loop),
