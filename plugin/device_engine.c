@@ -65,8 +65,8 @@ static gpuops_status transfer(struct device_runner *runner, int index, struct er
     const size_t bytes = plan->slots[index].footprint.packed_bytes;
     const struct address host = {.buffer = runner->tensors[index].pinned.data, .on_host = true};
     const struct address device = {.buffer = runner->tensors[index].buffer};
-    const struct queue queue =
-        queue_for(runner, runner->queue, plan->slots[index].name, up ? GPUOPS_SPAN_UPLOAD : GPUOPS_SPAN_DOWNLOAD);
+    const struct queue queue = queue_for(runner, runner->queue, plan->slots[index].name,
+                                         up ? GPUOPS_SPAN_UPLOAD : GPUOPS_SPAN_DOWNLOAD);
     TRY(backend_of(runner)->copy(&queue, up ? device : host, up ? host : device, bytes, error));
     gpuops_counters *counters = &runner->common.counters;
     *(up ? &counters->uploads : &counters->downloads) += 1;
@@ -121,7 +121,8 @@ static gpuops_status enqueue_step(struct device_runner *runner, const struct ste
     if (launch->kind == LAUNCH_KERNEL)
         return backend->launch(&queue, &step->dispatch, error);
     if (launch->kind == LAUNCH_COPY)
-        return backend->copy(&queue, address_of(step, 0), address_of(step, 1), launch->bytes, error);
+        return backend->copy(&queue, address_of(step, 0), address_of(step, 1), launch->bytes,
+                             error);
     const struct address matrices[] = {address_of(step, 0), address_of(step, 1),
                                        address_of(step, 2)};
     return backend->gemm(&queue, launch->gemm, matrices, error);
@@ -228,8 +229,8 @@ static gpuops_status enqueue_run(struct device_runner *runner, const struct call
     TRY(take_inputs(runner, call->inputs, false, error));
     for (int i = plan->input_count; i < plan->slot_count; i++)
         bind(&runner->tensors[i], &plan->slots[i], &call->outputs[i - plan->input_count]);
-    TRY(launch_steps(runner, runner->steps + plan->schedule->prepare.count, plan->schedule->run.count,
-                     &common->counters.launches, error));
+    TRY(launch_steps(runner, runner->steps + plan->schedule->prepare.count,
+                     plan->schedule->run.count, &common->counters.launches, error));
     for (int i = plan->input_count; runner->stages_in_run && i < plan->slot_count; i++) {
         if (!plan->slots[i].staged)
             continue;

@@ -134,7 +134,8 @@ static gpuops_status get_memory(struct device_runner *runner, struct error *erro
     return GPUOPS_OK;
 }
 
-static gpuops_status ready_step(struct device_runner *runner, struct step *step, struct error *error)
+static gpuops_status ready_step(struct device_runner *runner, struct step *step,
+                                struct error *error)
 {
     const gpuops_plan *plan = runner->common.plan;
     const struct backend *backend = plan->device->backend;
@@ -147,7 +148,8 @@ static gpuops_status ready_step(struct device_runner *runner, struct step *step,
                                       KERNEL_ENTRY, &step->dispatch.kernel, error);
     if (launch->kind == LAUNCH_MARK)
         return backend->mark_create(plan->device, &runner->marks[launch->mark], error);
-    return launch->kind == LAUNCH_GEMM && !queue->blas ? backend->blas_open(queue, error) : GPUOPS_OK;
+    return launch->kind == LAUNCH_GEMM && !queue->blas ? backend->blas_open(queue, error)
+                                                       : GPUOPS_OK;
 }
 
 static gpuops_status get_resources(struct device_runner *runner, struct error *error)

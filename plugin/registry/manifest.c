@@ -188,8 +188,12 @@ static gpuops_status check_keys(struct site site, const struct json *json)
 static gpuops_status read_interface(struct site site, struct manifest *manifest)
 {
     static const struct field input_fields[] = {
-        {"name", A_STRING | REQUIRED}, {"description", A_STRING}, {"optional", A_BOOLEAN},
-        {"list", A_BOOLEAN},           {"dtypes", A_LIST},        {"format", A_STRING},
+        {"name", A_STRING | REQUIRED},
+        {"description", A_STRING},
+        {"optional", A_BOOLEAN},
+        {"list", A_BOOLEAN},
+        {"dtypes", A_LIST},
+        {"format", A_STRING},
         {0},
     };
     static const struct field output_fields[] = {

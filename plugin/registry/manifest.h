@@ -15,8 +15,8 @@ gpuops_status read_format(struct site site, const struct json *object, bool *csr
 struct ports {
     struct names names;
     bool optional[GPUOPS_MAX_STAGE_PORTS];
-    uint32_t dtypes[GPUOPS_MAX_STAGE_PORTS]; /* A bit (1 << dtype) for each that it accepts. */
-    bool list;                               /* The one port takes any number of tensors. */
+    uint32_t dtypes[GPUOPS_MAX_STAGE_PORTS];      /* A bit (1 << dtype) for each that it accepts. */
+    bool list;                                    /* The one port takes any number of tensors. */
     const char *matrices[GPUOPS_MAX_STAGE_PORTS]; /* The name of the matrix that it is part of. */
 };
 
