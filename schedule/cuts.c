@@ -113,9 +113,9 @@ const struct value *cut_point(struct scheduler *scheduler, const struct task *ta
             return node->outputs[0];
     }
     const struct value *best = finished_result(scheduler, task, tile->value);
-    for (const struct value *next = best; next && !facts_of(scheduler, best)->store;
-         next = sole_successor(scheduler, next)) {
-        if (!task->node && next == task->sinks->value)
+    for (const struct value *next = sole_successor(scheduler, best);
+         next && !facts_of(scheduler, best)->store; next = sole_successor(scheduler, next)) {
+        if (!task->node && (best == task->sinks->value || next == task->sinks->value))
             break;
         if (element_bytes(next) <= element_bytes(best))
             best = next;

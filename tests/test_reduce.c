@@ -134,6 +134,23 @@ static void bad_reductions_are_refused(void **state)
     }
 }
 
+static void computed_rows_are_folded_before_they_are_reduced(void **state)
+{
+    (void)state;
+    const struct trial trial = {
+        "{'gpuops': 1, 'inputs': {'i': {}, 'z': {}}, 'nodes': ["
+        "{'op': 'map', 'expr': '-i', 'out': 'j'}, {'op': 'map', 'expr': 'z * z', 'out': 'w'}, "
+        "{'op': 'reduce', 'in': 'j', 'axes': [0, 1], 'combine': 'max', 'out': 'most'}, "
+        "{'op': 'reduce', 'in': 'w', 'axis': 1, 'keepdims': true, 'out': 'sum'}], "
+        "'outputs': ['most', 'sum']}",
+        {random_array("i", GPUOPS_I32, SHAPE(7, 11, 3, 100), 1, 1e6),
+         random_array("z", GPUOPS_C64, SHAPE(1, 65, 257), 0, 1)},
+        .tuning = "fold_period=16"};
+    assert_contains(explain_trial(&trial, GPUOPS_EXPLAIN_TEXT), "most.folded");
+    assert_contains(explain_trial(&trial, GPUOPS_EXPLAIN_TEXT), "sum.folded");
+    assert_matches_reference(&trial, 8);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -145,6 +162,7 @@ int main(void)
         cmocka_unit_test(an_empty_axis_gives_the_identity),
         cmocka_unit_test(a_softmax_is_one_launch),
         cmocka_unit_test(bad_reductions_are_refused),
+        cmocka_unit_test(computed_rows_are_folded_before_they_are_reduced),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -86,7 +86,7 @@ static bool take_registers(struct emitter *emitter, const struct read *read, str
     const int64_t registers =
         emitter->stepper->registers + array_registers(emitter, read->value, spread);
     if (registers > least(room, graph_tuning(graph, "hoist", HOISTED_REGISTERS)) ||
-        !(bits & VARIABLE_BIT(VARIABLE_ROW) || graph_tuning(graph, "hoist_shared", 0)))
+        !(bits & VARIABLE_BIT(VARIABLE_ROW)))
         return false;
     emitter->stepper->registers = registers;
     return true;
@@ -174,10 +174,9 @@ int write_loop(struct emitter *emitter)
             load_state(emitter, task);
     }
     write_step(emitter, loop->carry_count);
-    text_add(&stepper.before, "\n    EACH_STEP(step_number, %s) {\n%s%s    }\n",
-             add_number(emitter, NULL, loop->times),
-             graph_tuning(graph, "forget", 1) ? "    FORGET_LANE(tile);\n" : "",
-             text_string(&emitter->body));
+    text_add(&stepper.before,
+             "\n    EACH_STEP(step_number, %s) {\n    FORGET_LANE(tile);\n%s    }\n",
+             add_number(emitter, NULL, loop->times), text_string(&emitter->body));
     emitter->body = stepper.before;
     emitter->stepper = NULL;
     emitter->in_scratch = NULL;

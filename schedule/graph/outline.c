@@ -26,14 +26,11 @@ static struct usage *usage_of(const struct outliner *outliner, const struct valu
     return &outliner->usages[value->id];
 }
 
-static bool folds(const struct node *node, int cost)
+/* `input_bytes` are those of the inputs that have an element for each of the result's. */
+static bool folds(const struct node *node, int cost, int64_t input_bytes)
 {
     if (node->kind != NODE_ELEMENT)
         return node->kind == NODE_VIEW;
-    int64_t input_bytes = 0;
-    for (int i = 0; i < node->seen.input_count; i++)
-        if (shapes_equal(&node->inputs[i]->shape, &node->outputs[0]->shape))
-            input_bytes += dtype_info(node->inputs[i]->dtype)->bytes;
     return shape_elements(&node->outputs[0]->shape) == 1 ||
            (cost < CHEAP_COST && input_bytes <= dtype_info(node->outputs[0]->dtype)->bytes);
 }
@@ -41,15 +38,22 @@ static bool folds(const struct node *node, int cost)
 static void describe_results(struct outliner *outliner, const struct node *node, bool fuse)
 {
     struct usage made = {.cost = node->kind == NODE_ELEMENT ? node->expression->cost : 0};
-    for (int i = 0; i < node->seen.input_count; i++)
-        if (node->inputs[i]) {
-            made.loops |= usage_of(outliner, node->inputs[i])->loops;
-            made.cost += usage_of(outliner, node->inputs[i])->cost;
-        }
+    int64_t input_bytes = 0;
+    for (int i = 0; i < node->seen.input_count; i++) {
+        const struct value *input = node->inputs[i];
+        if (!input)
+            continue;
+        made.loops |= usage_of(outliner, input)->loops;
+        made.cost += usage_of(outliner, input)->cost;
+        if (shapes_equal(&input->shape, &node->seen.outputs[0].shape))
+            input_bytes += dtype_info(input->dtype)->bytes;
+    }
+    /* An entry opens its loop, and an exit closes it. */
     if (node->loop)
         made.loops ^= 1U << node->loop->depth;
-    made.folds = fuse && folds(node, made.cost);
-    made.cost = made.folds && shape_elements(&node->outputs[0]->shape) > 1 ? made.cost : 0;
+    made.folds = fuse && folds(node, made.cost, input_bytes);
+    const bool counts = made.folds && shape_elements(&node->outputs[0]->shape) > 1;
+    made.cost = counts ? (int)least(made.cost, CHEAP_COST) : 0;
     for (int i = 0; i < node->seen.output_count; i++)
         if (node->outputs[i])
             *usage_of(outliner, node->outputs[i]) = made;
