@@ -91,7 +91,7 @@ gpuops_status expand_reshape(gpuops_node *node, const char *from, gpuops_shape s
 gpuops_status expand_chunks(gpuops_node *node, const char *from, gpuops_shape shape, int32_t axis,
                             int64_t length, const char *to)
 {
-    const int64_t count = count_chunks(shape.extents[axis], length);
+    const int64_t count = divide_up(shape.extents[axis], length);
     GPUOPS_TRY(expand_reshape(node, from, shape, to));
     GPUOPS_TRY(node->services->expand(
         node, "{'op':'pad','in':'%s','axis':%d,'before':0,'after':%lld,'out':'%s'}", to, axis,
@@ -109,7 +109,7 @@ int64_t hold_in_vectors(const gpuops_node *node, const gpuops_port *port, const 
     const int64_t length = gpuops_row_length(port), lanes = stage->lanes;
     const int vector = VECTOR_BYTES / 4 / port_words(node, port);
     layout->run = !stage->across && length % vector == 0 && length >= lanes * vector ? vector : 1;
-    return count_chunks(length > 0 ? length : 1, lanes * layout->run) * layout->run;
+    return divide_up(length > 0 ? length : 1, lanes * layout->run) * layout->run;
 }
 
 double holding_cost(const gpuops_stage *stage, int64_t words, int64_t best_words)

@@ -3,6 +3,7 @@
 #define GPUOPS_OPS_AXIS_H
 
 #include "gpuops_op.h"
+#include "ops/host/integers.h"
 
 #include <string.h>
 
@@ -62,11 +63,6 @@ static inline const gpuops_dtype_info *port_type(const gpuops_node *node, const 
 static inline int port_words(const gpuops_node *node, const gpuops_port *port)
 {
     return (port_type(node, port)->bytes + 3) / 4;
-}
-
-static inline int64_t count_chunks(int64_t length, int64_t chunk_length)
-{
-    return (length + chunk_length - 1) / chunk_length;
 }
 
 /* to[i] = from[j]. The usual sizes are spelled out so that they compile to moves. */

@@ -75,7 +75,7 @@ static void add_sweep(gpuops_node *node, gpuops_steps *steps, const char *functi
                          .source = "last_writer_long.cl",
                          .function = function,
                          .macros = macros,
-                         .groups = count_chunks(elements, (int64_t)THREADS * ELEMENTS_PER_THREAD),
+                         .groups = divide_up(elements, (int64_t)THREADS * ELEMENTS_PER_THREAD),
                          .threads = THREADS,
                          GPUOPS_ARGUMENTS(steps->inputs[0].data, steps->outputs[0].data,
                                           gpuops_number(elements))});

@@ -136,8 +136,8 @@ static void extract(const struct blocks *blocks, gpuops_argument order)
                   .source = "lu_extract.cl",
                   .function = "extract",
                   .macros = lu_macros(listing, macros),
-                  .groups = listing->count * parts_of(matrices->rows, GROUP_THREADS / WARP) *
-                            parts_of(reach, EXTRACT_COLUMNS),
+                  .groups = listing->count * divide_up(matrices->rows, GROUP_THREADS / WARP) *
+                            divide_up(reach, EXTRACT_COLUMNS),
                   GPUOPS_ARGUMENTS(blocks->work, gpuops_number(matrices->rows),
                                    gpuops_number(blocks->pitch), gpuops_number(matrices->columns),
                                    gpuops_number(reach), order, outputs[PACKED].data,
@@ -198,7 +198,7 @@ gpuops_status lu_list_blocks(gpuops_node *node, gpuops_steps *steps)
     const struct matrices *matrices = node->state;
     const int64_t pitch = node->inputs[0].shape.extents[matrices->batch.rank + 1];
     const int64_t wanted = services->tuning(node, "lu_block", usual_block(matrices, steps->target));
-    const int64_t block = padded(lesser(greater(wanted, 1), pitch), WARP);
+    const int64_t block = round_up(lesser(greater(wanted, 1), pitch), WARP);
     struct blocks blocks = {lu_start_listing(node, steps, block), steps->inputs[0].data,
                             .pitch = pitch};
     blocks.listing.macros = services->format(

@@ -39,10 +39,10 @@ static gpuops_status infer_rows(gpuops_node *node)
 static int64_t slots_offset(const gpuops_node *node)
 {
     const struct matrices *matrices = node->state;
-    const int64_t pitch = tile_pitch(matrices, padded(matrices->columns, QUAD));
+    const int64_t pitch = tile_pitch(matrices, round_up(matrices->columns, QUAD));
     const int64_t numbers =
-        padded(matrices->steps, QUAD) + matrices->rows * (1 + node->outputs[MOVED_LOWER].bound);
-    return padded(matrices->rows * pitch * matrices->type->bytes + 4 * numbers, CANDIDATE_BYTES);
+        round_up(matrices->steps, QUAD) + matrices->rows * (1 + node->outputs[MOVED_LOWER].bound);
+    return round_up(matrices->rows * pitch * matrices->type->bytes + 4 * numbers, CANDIDATE_BYTES);
 }
 
 /* Returns the words that the outputs take in a lane. */
@@ -57,7 +57,7 @@ static int64_t lay_out_outputs(const gpuops_node *node, gpuops_stage *stage)
         if (port == PACKED && node->services->integer(node, "for_solve") &&
             lu_solves_in_registers(node->state, stage->target))
             stage->outputs[port].run = (int32_t)output->shape.extents[output->shape.rank - 1];
-        words += output->bound * parts_of(gpuops_row_length(output), stage->lanes) *
+        words += output->bound * divide_up(gpuops_row_length(output), stage->lanes) *
                  node->services->dtype_info(output->dtype)->bytes / 4;
     }
     return words;
@@ -66,8 +66,8 @@ static int64_t lay_out_outputs(const gpuops_node *node, gpuops_stage *stage)
 static bool tile(const gpuops_node *node, gpuops_stage *stage)
 {
     const struct matrices *matrices = node->state;
-    const int64_t held = parts_of(matrices->rows, stage->lanes);
-    const int64_t row_words = padded(matrices->columns, QUAD) * value_words(matrices);
+    const int64_t held = divide_up(matrices->rows, stage->lanes);
+    const int64_t row_words = round_up(matrices->columns, QUAD) * value_words(matrices);
     const int64_t output_words = lay_out_outputs(node, stage);
     if (stage->across || held > MOST_HELD || held * row_words > STAGE_WORDS ||
         output_words > 3 * STAGE_WORDS / 2 + SPARE_REGISTERS)
@@ -79,7 +79,7 @@ static bool tile(const gpuops_node *node, gpuops_stage *stage)
     stage->scratch_bytes = slots_offset(node) + slots * CANDIDATE_BYTES;
     stage->scratch_element_bytes = CANDIDATE_BYTES;
     stage->registers = (int32_t)(greater(held * row_words, output_words) + SPARE_REGISTERS);
-    stage->cost = lu_lanes_cost(matrices, stage, padded(matrices->columns, QUAD));
+    stage->cost = lu_lanes_cost(matrices, stage, round_up(matrices->columns, QUAD));
     return true;
 }
 
@@ -87,7 +87,7 @@ static void configure(gpuops_node *node, gpuops_stage *stage)
 {
     const gpuops_services *services = node->services;
     const struct matrices *matrices = node->state;
-    const int64_t width = padded(matrices->columns, QUAD);
+    const int64_t width = round_up(matrices->columns, QUAD);
     lu_define_type(node, stage);
     services->define(stage, "HEIGHT", "%" PRId64, matrices->rows);
     services->define(stage, "COLUMNS", "%" PRId64, matrices->columns);
@@ -116,7 +116,7 @@ static gpuops_status lower_rows(gpuops_node *node, const gpuops_target *target)
                                    names[port]);
     GPUOPS_TRY(
         services->expand(node, "{'op': 'pad', 'in': 'a', 'after': %" PRId64 ", 'out': 'work'}",
-                         padded(columns, columns < WIDE_COLUMNS ? 2 * QUAD : WARP) - columns));
+                         round_up(columns, columns < WIDE_COLUMNS ? 2 * QUAD : WARP) - columns));
     return services->expand(
         node, "{'op': 'lu_blocks', 'in': 'work', 'columns': %" PRId64 ", 'out': {%s}}", columns,
         outputs);

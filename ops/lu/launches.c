@@ -20,7 +20,7 @@ struct listing lu_start_listing(gpuops_node *node, gpuops_steps *steps, int64_t 
     listing.depth = node->services->tuning(node, "lu_depth", words == 1 ? 32 : 16);
     listing.strip = words < 4 ? 32 : 16;
     while (listing.block > WARP && strip_bytes(&listing) > steps->target->max_shared_bytes)
-        listing.block = padded(listing.block / 2, WARP);
+        listing.block = round_up(listing.block / 2, WARP);
     listing.macros = node->services->format(
         node,
         "#define NAME(f) f\n#define VALUE %s\n#define VALUE_BITS %d\n#define IS_COMPLEX "
@@ -67,8 +67,8 @@ void lu_launch_strips(const struct listing *listing, int64_t pitch, gpuops_launc
 {
     const struct matrices *matrices = listing->matrices;
     launch.macros =
-        slab_macros(listing, listing->strip, parts_of(listing->strip, 8), "BLOCK", listing->block);
-    launch.groups = listing->count * parts_of(pitch, listing->strip);
+        slab_macros(listing, listing->strip, divide_up(listing->strip, 8), "BLOCK", listing->block);
+    launch.groups = listing->count * divide_up(pitch, listing->strip);
     launch.resident = listing->block * value_words(matrices) <= 128 ? 2 : 1;
     launch.shared_bytes = strip_bytes(listing);
     lu_launch(listing, launch);
@@ -109,8 +109,8 @@ void lu_subtract_product(const struct listing *listing, const struct product *pr
             .source = "lu_update.cl",
             .function = "update",
             .macros = slab_macros(listing, strip, tile_rows, "SLAB_ROWS", rows),
-            .groups =
-                listing->count * parts_of(product->rows, rows) * parts_of(product->columns, strip),
+            .groups = listing->count * divide_up(product->rows, rows) *
+                      divide_up(product->columns, strip),
             .resident = 2,
             .shared_bytes = (listing->depth * strip + rows * tile_pitch(matrices, listing->depth)) *
                             matrices->type->bytes,
@@ -129,7 +129,7 @@ void lu_find_order(const struct listing *listing, gpuops_argument pivots, int64_
     lu_launch(listing,
               (gpuops_launch){.source = "lu_survey.cl",
                               .function = "find_order",
-                              .groups = listing->count * parts_of(matrices->rows, GROUP_THREADS),
+                              .groups = listing->count * divide_up(matrices->rows, GROUP_THREADS),
                               GPUOPS_ARGUMENTS(pivots, gpuops_number(stride), gpuops_number(step),
                                                gpuops_number(matrices->steps),
                                                gpuops_number(matrices->rows), order)});

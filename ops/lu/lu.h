@@ -6,6 +6,7 @@
 #define GPUOPS_OPS_LU_H
 
 #include "gpuops_op.h"
+#include "ops/host/integers.h"
 
 enum factor_output {
     PACKED,
@@ -37,26 +38,6 @@ struct matrices {
     bool transposed, conjugated;
     void *routine; /* LAPACK's, on the host. */
 };
-
-static inline int64_t lesser(int64_t a, int64_t b)
-{
-    return a < b ? a : b;
-}
-
-static inline int64_t greater(int64_t a, int64_t b)
-{
-    return a > b ? a : b;
-}
-
-static inline int64_t parts_of(int64_t count, int64_t size)
-{
-    return (count + size - 1) / size;
-}
-
-static inline int64_t padded(int64_t count, int64_t size)
-{
-    return parts_of(count, size) * size;
-}
 
 static inline int64_t value_words(const struct matrices *matrices)
 {

@@ -64,7 +64,7 @@ static int64_t round_held(int64_t held)
     int64_t unit = held <= 4 ? 1 : 2;
     while (held > MOST_HELD && held > 4 * unit)
         unit *= 2;
-    return padded(held, unit);
+    return round_up(held, unit);
 }
 
 static int64_t slot_count(const struct listing *listing, const struct panel *panel)
@@ -88,12 +88,12 @@ static bool fit(const struct listing *listing, int64_t height, struct panel *pan
     const gpuops_target *target = listing->steps->target;
     const int64_t words = value_words(listing->matrices);
     const int64_t most_words = lesser(STAGE_WORDS, 40 * 1024 / panel->threads);
-    const int64_t rows = parts_of(height, panel->groups);
+    const int64_t rows = divide_up(height, panel->groups);
     panel->lanes = panel->threads;
     while (target->cuda && panel->tile_on_chip && panel->lanes > 2 * WARP &&
            rows <= panel->lanes / 2)
         panel->lanes /= 2;
-    panel->held = round_held(parts_of(rows, panel->lanes));
+    panel->held = round_held(divide_up(rows, panel->lanes));
     if (panel->threads > target->max_threads || panel->held > MOST_HELD)
         return false;
     /* A tile in device memory must end where the padded rows do. */
@@ -134,7 +134,7 @@ static struct panel find_fit(const struct listing *listing, int64_t height)
         if (fit(listing, height, &panel))
             return panel;
     panel.lanes = panel.threads = lesser(2 * GROUP_THREADS, listing->steps->target->max_threads);
-    panel.held = round_held(parts_of(height, panel.threads));
+    panel.held = round_held(divide_up(height, panel.threads));
     panel.width = QUAD;
     panel.spilled = true;
     return panel;

@@ -71,7 +71,7 @@ static bool tile(const gpuops_node *node, gpuops_stage *stage)
 {
     const struct matrices *matrices = node->state;
     const int64_t n = matrices->rows, k = matrices->columns, words = value_words(matrices);
-    const int64_t held = parts_of(n, stage->lanes);
+    const int64_t held = divide_up(n, stage->lanes);
     if (stage->across || held > MOST_HELD || held * n * words > STAGE_WORDS ||
         held * k * words > MOST_SIDE_WORDS)
         return false;

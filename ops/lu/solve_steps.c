@@ -97,7 +97,7 @@ static void solve_narrow(const struct solve *solve, bool downwards)
     const int64_t n = matrices->rows, sign = downwards ? 1 : -1, start = downwards ? 0 : n - 1;
     const int64_t size =
         narrow_bytes(matrices, 2 * WARP) <= target->max_shared_bytes ? 2 * WARP : WARP;
-    const int64_t blocks = parts_of(n, size);
+    const int64_t blocks = divide_up(n, size);
     const char *macros = listing->node->services->format(listing->node, "#define CHAINED %d\n",
                                                          target->groups_progress);
     for (int64_t turn = 0; turn < (target->groups_progress ? 1 : blocks); turn++)
@@ -121,7 +121,7 @@ static void solve_narrow(const struct solve *solve, bool downwards)
 static void solve_triangle(const struct solve *solve, bool downwards)
 {
     const int64_t block = solve->listing.block,
-                  blocks = parts_of(solve->listing.matrices->rows, block);
+                  blocks = divide_up(solve->listing.matrices->rows, block);
     if (solve->pitch == QUAD)
         solve_narrow(solve, downwards);
     for (int64_t i = 0; solve->pitch > QUAD && i < blocks; i++)
@@ -136,7 +136,7 @@ static void move_sides(const struct solve *solve, gpuops_argument tensor, bool o
     lu_launch(listing,
               (gpuops_launch){.source = "lu_sides.cl",
                               .function = "move_sides",
-                              .groups = parts_of(count, GROUP_THREADS),
+                              .groups = divide_up(count, GROUP_THREADS),
                               GPUOPS_ARGUMENTS(
                                   solve->sides, gpuops_number(count), gpuops_number(matrices->rows),
                                   gpuops_number(solve->pitch), gpuops_number(matrices->columns),
@@ -177,10 +177,10 @@ static struct solve start_solve(gpuops_node *node, gpuops_steps *steps)
                           .row_step = strides[matrices->transposed],
                           .column_step = strides[!matrices->transposed],
                           .sharing = gpuops_extent_product(&matrices->batch, axes, rank)};
-    solve.pitch = padded(solve.sharing * matrices->columns, QUAD);
+    solve.pitch = round_up(solve.sharing * matrices->columns, QUAD);
     solve.listing = lu_start_listing(
         node, steps,
-        padded(services->tuning(node, "lu_solve_block", steps->target->cuda ? 128 : 64), WARP));
+        round_up(services->tuning(node, "lu_solve_block", steps->target->cuda ? 128 : 64), WARP));
     solve.listing.count = matrices->count / solve.sharing;
     solve.listing.macros = services->format(node, "%s#define REPORTS %d\n", solve.listing.macros,
                                             !node->outputs[SOLVE_INFO].bound);

@@ -9,7 +9,7 @@ enum { GROUP_REGISTERS = 65536, SPARE_BYTES = 1024, FILLING_THREADS = 256 };
  * and one warp needs no barriers. A batch too small to fill the device is better spread thin. */
 double lu_lanes_cost(const struct matrices *matrices, const gpuops_stage *stage, int64_t columns)
 {
-    const int64_t held = parts_of(matrices->rows, stage->lanes);
+    const int64_t held = divide_up(matrices->rows, stage->lanes);
     const bool fills =
         matrices->count * stage->lanes >= (int64_t)FILLING_THREADS * stage->target->multiprocessors;
     const double best_held = fills ? fmin(fmax(40.0 / (double)columns, 1), 4) : 1;
@@ -25,7 +25,8 @@ bool lu_fits_on_chip(const gpuops_node *node, const gpuops_target *target,
         gpuops_stage stage = {.size = sizeof stage, .target = target, .lanes = lanes};
         if (tile(node, &stage) &&
             (int64_t)greater(lanes, WARP) * stage.registers <= GROUP_REGISTERS &&
-            (stage.scratch_bytes + SPARE_BYTES) * parts_of(WARP, lanes) <= target->max_shared_bytes)
+            (stage.scratch_bytes + SPARE_BYTES) * divide_up(WARP, lanes) <=
+                target->max_shared_bytes)
             return node->services->tuning(node, "lu_stage", 1);
     }
     return false;
@@ -39,7 +40,8 @@ bool lu_solves_in_registers(const struct matrices *matrices, const gpuops_target
 /* Shorter phases do less work in more code. */
 int64_t lu_phase(const gpuops_node *node, int64_t width)
 {
-    return padded(greater(node->services->tuning(node, "lu_phase", parts_of(width, 4)), 1), QUAD);
+    return round_up(greater(node->services->tuning(node, "lu_phase", divide_up(width, 4)), 1),
+                    QUAD);
 }
 
 void lu_define_type(gpuops_node *node, gpuops_stage *stage)

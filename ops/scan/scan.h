@@ -6,6 +6,7 @@
 #define GPUOPS_OPS_SCAN_H
 
 #include "gpuops_op.h"
+#include "ops/host/integers.h"
 
 enum { INPUT_X, INPUT_SIDE, INPUT_CARRY };
 enum { OUTPUT_Y, OUTPUT_SIDE_TOTAL };
@@ -41,11 +42,6 @@ struct scan {
     int64_t whole_length;
     int64_t index_step; /* An item's index is its side, if bound, plus its position times this. */
 };
-
-static inline int64_t divide_up(int64_t dividend, int64_t divisor)
-{
-    return (dividend + divisor - 1) / divisor;
-}
 
 /* The product of the extents after the row's. */
 static inline int64_t inner_count(const gpuops_port *port)

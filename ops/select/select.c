@@ -64,9 +64,9 @@ static int64_t counts_bytes(const gpuops_node *node, const gpuops_stage *stage)
 {
     const int64_t run = stage->inputs[SELECT_X].run;
     const int64_t rounds =
-        count_chunks(gpuops_row_length(&node->inputs[SELECT_X]), stage->lanes * run);
+        divide_up(gpuops_row_length(&node->inputs[SELECT_X]), stage->lanes * run);
     const int64_t counts = scan_scratch_items(stage, rounds > 0 ? rounds : 1) + SHARED_COUNTS;
-    return count_chunks(counts * counter_type(node)->bytes, VECTOR_BYTES) * VECTOR_BYTES;
+    return divide_up(counts * counter_type(node)->bytes, VECTOR_BYTES) * VECTOR_BYTES;
 }
 
 bool select_tile(const gpuops_node *node, gpuops_stage *stage)
@@ -76,7 +76,7 @@ bool select_tile(const gpuops_node *node, gpuops_stage *stage)
     const int bytes = port_type(node, x)->bytes;
     const int64_t length = gpuops_row_length(x) > 0 ? gpuops_row_length(x) : 1;
     const int64_t run = scan_choose_run(bytes, length, stage);
-    const int64_t held = count_chunks(length, stage->lanes * run) * run;
+    const int64_t held = divide_up(length, stage->lanes * run) * run;
     if (held > MOST_SLOTS)
         return false;
     stage->source = select->whole_length ? "select_chunks.cl" : "select_rows.cl";

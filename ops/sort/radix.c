@@ -110,7 +110,7 @@ static struct pass read_pass(const gpuops_node *node)
         .tile = {(int32_t)node->services->integer(node, "threads"),
                  (int32_t)node->services->integer(node, "held")},
     };
-    pass.tiles = count_chunks(pass.length, (int64_t)pass.tile.threads * pass.tile.held);
+    pass.tiles = divide_up(pass.length, (int64_t)pass.tile.threads * pass.tile.held);
     pass.places =
         position_dtype(pass.rows * pass.length + (int64_t)pass.tile.threads * pass.tile.held);
     return pass;
@@ -208,7 +208,7 @@ static gpuops_status list_move(gpuops_node *node, gpuops_steps *steps)
         launch.macros, node->inputs[MOVE_PAYLOAD].bound, node->outputs[MOVE_MOVED].bound,
         device_type(node, &node->inputs[MOVE_PAYLOAD]),
         device_type(node, &node->outputs[MOVE_MOVED]), (int)launch.shared_bytes);
-    const int64_t registers = read_pass(node).tile.held * count_chunks(item_bytes, 4) + 32;
+    const int64_t registers = read_pass(node).tile.held * divide_up(item_bytes, 4) + 32;
     launch.resident = (int32_t)services->tuning(node, "radix_resident",
                                                 GROUP_REGISTERS / (launch.threads * registers));
     launch.argument_count = sizeof arguments / sizeof *arguments;

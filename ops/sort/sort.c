@@ -24,7 +24,7 @@ static gpuops_status infer(gpuops_node *node)
 static int64_t keys_bytes(const gpuops_node *node, const gpuops_stage *stage)
 {
     const int64_t keys = (int64_t)stage->lanes * stage->inputs[SORT_X].run + 1;
-    return count_chunks(keys * port_type(node, &node->inputs[SORT_X])->bytes, 4) * 4;
+    return divide_up(keys * port_type(node, &node->inputs[SORT_X])->bytes, 4) * 4;
 }
 
 /* Lanes hold odd numbers of adjacent elements, so that they write to different banks. */
@@ -32,7 +32,7 @@ static bool tile(const gpuops_node *node, gpuops_stage *stage)
 {
     const gpuops_port *x = &node->inputs[SORT_X];
     const int64_t length = gpuops_row_length(x) > 0 ? gpuops_row_length(x) : 1;
-    const int64_t held = count_chunks(length, stage->lanes) | (stage->lanes > 1 && !stage->across);
+    const int64_t held = divide_up(length, stage->lanes) | (stage->lanes > 1 && !stage->across);
     if (held > MOST_SLOTS)
         return false;
     stage->source = "sort_rows.cl";

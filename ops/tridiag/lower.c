@@ -18,11 +18,6 @@ struct partition {
     int64_t most_links;   /* In a chunk of links. */
 };
 
-static int64_t divide_up(int64_t dividend, int64_t divisor)
-{
-    return (dividend + divisor - 1) / divisor;
-}
-
 /* The systems' shape, with `chunks` (unless 0) and `length` in place of their axis. */
 static const char *shape_text(const struct partition *partition, int64_t chunks, int64_t length)
 {

@@ -9,9 +9,9 @@ enum { MOST_HELD = 32, VECTOR_BYTES = 16, GROUP_REGISTERS = 65536, SPARE_REGISTE
 /* Whole vectors where the row has them, so that lanes can load their own. */
 static int64_t rows_in_lane(int64_t length, int lanes, int bytes)
 {
-    const int64_t held = (length + lanes - 1) / lanes;
+    const int64_t held = divide_up(length, lanes);
     const int vector = VECTOR_BYTES / bytes;
-    return length % vector == 0 ? (held + vector - 1) / vector * vector : held;
+    return length % vector == 0 ? round_up(held, vector) : held;
 }
 
 /* Pivoting sets the peak: five values for each row, and two links while they merge. It is rare, so

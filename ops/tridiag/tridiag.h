@@ -4,6 +4,7 @@
 #define GPUOPS_OPS_TRIDIAG_H
 
 #include "gpuops_op.h"
+#include "ops/host/integers.h"
 
 enum { LOWER, DIAG, UPPER, RHS, COEFFICIENT_PORTS };
 enum { SOLUTION, INFO };

@@ -40,7 +40,7 @@ static gpuops_status expand_tree(gpuops_node *node, int32_t axis)
         width *= MOST_SOURCES;
     int32_t parts = 0;
     for (int32_t begin = 0; begin < node->input_count; begin += width) {
-        const int32_t end = (int32_t)view_clamp(begin + width, 0, node->input_count);
+        const int32_t end = (int32_t)clamp(begin + width, 0, node->input_count);
         GPUOPS_TRY(node->services->expand(node, "{'op':'%s','axis':%d,'in':[%s],'out':'part%d'}",
                                           node->op, axis, name_list(node, "x", begin, end),
                                           parts++));

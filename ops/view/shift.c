@@ -18,11 +18,11 @@ static gpuops_status infer_shift(gpuops_node *node)
     const int64_t length = node->inputs[0].shape.extents[axis];
     const int64_t by = node->services->integer(node, "by");
     if (!strcmp(edge, "zero"))
-        return view_define_moved(node, &source, axis, view_clamp(by, -length, length), NULL);
+        return view_define_moved(node, &source, axis, clamp(by, -length, length), NULL);
     if (!strcmp(edge, "wrap")) {
         rotate(&source, axis, length, by);
     } else {
-        source.offset[axis] = -view_clamp(by, -length, length);
+        source.offset[axis] = -clamp(by, -length, length);
         source.edge[axis] = GPUOPS_EDGE_CLAMP;
     }
     return view_define(node, &source);

@@ -10,7 +10,7 @@ static int64_t slice_bound(const gpuops_node *node, const char *parameter, int64
     if (!node->services->given(node, parameter))
         return at_end ? length + low : low;
     const int64_t bound = node->services->integer(node, parameter);
-    return view_clamp(bound < 0 ? bound + length : bound, low, length + low);
+    return clamp(bound < 0 ? bound + length : bound, low, length + low);
 }
 
 static gpuops_status infer_slice(gpuops_node *node)
@@ -19,7 +19,7 @@ static gpuops_status infer_slice(gpuops_node *node)
     int32_t axis = 0;
     GPUOPS_TRY(view_begin_along_axis(node, &source, &axis));
     const int64_t length = node->inputs[0].shape.extents[axis];
-    const int64_t step = view_clamp(node->services->integer(node, "step"), -length - 1, length + 1);
+    const int64_t step = clamp(node->services->integer(node, "step"), -length - 1, length + 1);
     if (!step)
         return node->services->fail(node, "step cannot be 0");
     const bool backward = step < 0;

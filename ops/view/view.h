@@ -3,6 +3,7 @@
 #define GPUOPS_OPS_VIEW_H
 
 #include "gpuops_op.h"
+#include "ops/host/integers.h"
 
 #define VIEW_OP(op, function)                                                    \
     {                                                                            \
@@ -24,10 +25,5 @@ gpuops_status view_define(gpuops_node *node, const gpuops_view_source *source);
 /* Defines a view that is the input moved `by` places along `axis`, and `fill` elsewhere. */
 gpuops_status view_define_moved(gpuops_node *node, gpuops_view_source *source, int32_t axis,
                                 int64_t by, const char *fill);
-
-static inline int64_t view_clamp(int64_t value, int64_t low, int64_t high)
-{
-    return value < low ? low : value > high ? high : value;
-}
 
 #endif
