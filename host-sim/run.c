@@ -20,9 +20,11 @@ static enum status require_all_inputs(const struct session *session)
 {
     FOR_EACH (input, json_member(session->declared, "inputs")) {
         const char *name = json_text(input, "name");
+        const char *matrix = json_text(input, "matrix");
         if (!arrays_find(&session->request.inputs, name))
-            return FAIL(BAD_INPUT, "%s: the input \"%s\" is not bound; add -i %s=FILE.npy",
-                        session->graph_path, name, name);
+            return FAIL(BAD_INPUT, "%s: the input \"%s\" is not bound; add -i %s=FILE.%s",
+                        session->graph_path, name, *matrix ? matrix : name,
+                        *matrix ? "mtx" : "npy");
     }
     return SUCCESS;
 }

@@ -119,19 +119,51 @@ static void make_vectors(struct session *session)
         set_rank_of_columns(session, 0, 1);
 }
 
+/* The declaration of the first of the matrix's three parts, or NULL. */
+static const cJSON *find_matrix(const struct session *session, const char *name)
+{
+    FOR_EACH (input, json_member(session->declared, "inputs"))
+        if (json_member(input, "matrix") && !strcmp(json_text(input, "matrix"), name))
+            return input;
+    return NULL;
+}
+
+static enum status load_matrix(struct arrays *inputs, const cJSON *indptr, const char *path)
+{
+    const char *name = json_text(indptr, "matrix");
+    const cJSON *const declared[] = {indptr, indptr->next, indptr->next->next};
+    if (!is_mtx_path(path))
+        return FAIL(BAD_INPUT,
+                    "-i %s: a sparse matrix is a .mtx file; or bind %s.indptr, %s.indices and "
+                    "%s.values, each to a .npy file",
+                    name, name, name, name);
+    struct array *parts = &inputs->items[inputs->count];
+    for (int part = 0; part < 3; part++)
+        inputs->items[inputs->count++].name = json_text(declared[part], "name");
+    int64_t shape[2];
+    TRY(mtx_read_csr(path, parts, shape));
+    return cast_input(&parts[2], path, dtype_named(json_text(declared[2], "dtype")));
+}
+
 static enum status load_inputs(struct session *session)
 {
     const cJSON *declared = json_member(session->declared, "inputs");
     const struct assignments *given = &session->options->inputs;
     struct arrays *inputs = &session->request.inputs;
-    inputs->items = allocate((size_t)cJSON_GetArraySize(declared), sizeof *inputs->items);
+    inputs->items = allocate((size_t)cJSON_GetArraySize(declared) + given->count, sizeof *inputs->items);
     for (size_t i = 0; i < given->count; i++)
-        TRY(require_port(session, "inputs", given->items[i].name));
+        if (!find_matrix(session, given->items[i].name))
+            TRY(require_port(session, "inputs", given->items[i].name));
     for (size_t i = 0; i < given->count; i++) {
+        const cJSON *matrix = find_matrix(session, given->items[i].name);
+        show_progress("reading %s", given->items[i].name);
+        if (matrix) {
+            TRY(load_matrix(inputs, matrix, given->items[i].value));
+            continue;
+        }
         struct array *array = &inputs->items[inputs->count++];
         array->name = given->items[i].name;
         const char *dtype = json_text(json_named(declared, array->name), "dtype");
-        show_progress("reading %s", array->name);
         TRY(load_input(array, given->items[i].value, dtype_named(dtype)));
     }
     make_vectors(session);

@@ -93,7 +93,10 @@ static enum status make_inputs(struct work *work)
         struct range range = usual_range(value->dtype);
         range.low = json_number(cJSON_GetArrayItem(given, 0), range.low);
         range.high = json_number(cJSON_GetArrayItem(given, 1), range.high);
-        TRY(array_randomize(value, range, i + 1));
+        if (!json_member(work->source.descriptions[i], "row_entries"))
+            TRY(array_randomize(value, range, i + 1));
+        else if (!value->memory)
+            TRY(trial_matrix_fill(value, work->source.descriptions[i]));
         *placed = array_like(value);
         TRY(array_allocate(placed, layout_of(work->trial)));
         memset(placed->memory, FIRST_POISON, (size_t)placed->memory_bytes);

@@ -30,4 +30,9 @@ struct trial_graph {
 enum status trial_graph_create(struct trial_graph *graph, const struct trial *trial);
 void trial_graph_release(struct trial_graph *graph);
 
+/* An input with "row_entries" is a sparse matrix: three arrays with the one description. */
+enum { MATRIX_PARTS = 3 };
+/* Gives them memory and values. A square matrix is symmetric and strictly dominant. */
+enum status trial_matrix_fill(struct array parts[MATRIX_PARTS], const cJSON *description);
+
 #endif

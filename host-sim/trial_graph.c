@@ -33,6 +33,32 @@ static enum status add_input(struct trial_graph *graph, const struct trial *tria
     return read_shape(array, json_member(description, "shape"));
 }
 
+/* The arrays are inputs of their own, with the names that a matrix's parts have. */
+static enum status add_matrix(struct trial_graph *graph, const struct trial *trial,
+                              const cJSON *description)
+{
+    static const char *const part_names[MATRIX_PARTS] = {"indptr", "indices", "values"};
+    const double row_entries = json_number(json_member(description, "row_entries"), -1);
+    for (int part = 0; part < MATRIX_PARTS; part++) {
+        char *name = format_text("%s.%s", description->string, part_names[part]);
+        const enum status status = add_input(graph, trial, name, description);
+        free(name);
+        TRY(status);
+        struct array *array = &graph->inputs.items[graph->inputs.count - 1];
+        const double entries = (double)array->shape[0] * floor(row_entries);
+        if (array->rank != 2 || !array->shape[1] || array->shape[0] > INT32_MAX ||
+            array->shape[1] > INT32_MAX || row_entries < 0 || entries > INT32_MAX)
+            return FAIL(BAD_INPUT,
+                        "the matrix \"%s\" needs a \"shape\" of two axes and a count in "
+                        "\"row_entries\", for fewer than 2^31 entries",
+                        description->string);
+        array->rank = 1;
+        array->shape[0] = part ? (int64_t)entries : array->shape[0] + 1;
+        array->dtype = part < MATRIX_PARTS - 1 ? dtype_named("i32") : array->dtype;
+    }
+    return SUCCESS;
+}
+
 static enum status add_list(struct trial_graph *graph, const struct trial *trial, const cJSON *list,
                             cJSON *names)
 {
@@ -57,7 +83,8 @@ static enum status add_inputs(struct trial_graph *graph, const struct trial *tri
             TRY(add_list(graph, trial, input, cJSON_AddArrayToObject(node, "in")));
             continue;
         }
-        TRY(add_input(graph, trial, input->string, input));
+        TRY(json_member(input, "row_entries") ? add_matrix(graph, trial, input)
+                                              : add_input(graph, trial, input->string, input));
         if (!json_named(json_member(trial->manifest, "inputs"), input->string))
             continue;
         ports = ports ? ports : cJSON_AddObjectToObject(node, "in");
@@ -91,7 +118,7 @@ enum status trial_graph_create(struct trial_graph *graph, const struct trial *tr
 {
     size_t input_count = 0;
     FOR_EACH (input, json_member(trial->test_case, "inputs"))
-        input_count += cJSON_IsArray(input) ? (size_t)cJSON_GetArraySize(input) : 1;
+        input_count += cJSON_IsArray(input) ? (size_t)cJSON_GetArraySize(input) : MATRIX_PARTS;
     graph->inputs.items = allocate(input_count, sizeof *graph->inputs.items);
     graph->descriptions = allocate(input_count, sizeof(const cJSON *));
     graph->json = cJSON_CreateObject();

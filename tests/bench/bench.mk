@@ -20,6 +20,7 @@ $(BUILD)/bench/vkfft.so: BENCH_LIBS := -isystem $(VKFFT_INCLUDE) -Xcompiler -O0,
 $(BUILD)/bench/cufft.so: BENCH_LIBS := -lcufft
 $(BUILD)/bench/cusolver.so: BENCH_LIBS := -lcusolver -lcublas
 $(BUILD)/bench/cusparse.so: BENCH_LIBS := -lcusparse
+$(BUILD)/bench/pcg.so: BENCH_LIBS := -lcusparse -lcublas
 $(BUILD)/bench/%.so: tests/bench/native/%.cu $(wildcard tests/bench/native/*.cuh)
 	@mkdir -p $(@D)
 	$(NVCC) -std=c++17 -O2 -arch=$(BENCH_ARCH) -Iplugin/include -shared -Xcompiler -fPIC,-Wall \

@@ -60,6 +60,21 @@ class Result:
         """The fastest peer, which is gpuops on CUDA only if there is no other."""
         return min(self.peers, key=lambda peer: (peer == CUDA_LABEL, self.peers[peer]), default="")
 
+    def subtract(self, baseline: "Result", steps: int) -> None:
+        """Leaves only times that the baseline has too."""
+
+        def rest(times: dict[str, float], less: dict[str, float]) -> dict[str, float]:
+            return {key: (times[key] - less[key]) / steps for key in times if key in less}
+
+        self.notes |= baseline.notes
+        self.peers = rest(self.peers, baseline.peers)
+        self.tunings = rest(self.tunings, baseline.tunings)
+        if self.timing and baseline.timing:
+            self.timing.microseconds -= baseline.timing.microseconds
+            self.timing.microseconds /= steps
+        else:
+            self.timing, self.failure = None, baseline.notes["baseline"]
+
     def judge(self, target: Target) -> None:
         """Adds a verdict, if all that the target needs was measured."""
         if not self.timing:

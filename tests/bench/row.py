@@ -143,6 +143,14 @@ class HostPeer:
 
 
 @dataclass(frozen=True)
+class Baseline:
+    """Its times, unchecked, are taken from a row's, and the rest divided by `steps`."""
+
+    row: "Row"
+    steps: int = 1
+
+
+@dataclass(frozen=True)
 class Row:
     """The graph's output is the tensor "y"."""
 
@@ -159,6 +167,7 @@ class Row:
     # What the rate counts, if not those elements.
     work: float = 0
     same_bits: bool = False
+    baseline: Baseline | None = None
     boost: BoostPeer | None = None
     more_outputs: Sequence[str] = ()  # Written too, but not checked.
     measures: Literal["device", "transfers", "host", "cold plan", "cached plan", "interface"] = (

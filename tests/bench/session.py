@@ -85,6 +85,8 @@ class Session:
     def _prepare_row(self, row: Row) -> None:
         self.device.plan(row)
         self._judge(row)
+        if row.baseline:
+            self.device.plan(row.baseline.row)
         for peer in row.peers if self.with_gpu_peers else ():
             if isinstance(peer, TunedPeer):
                 self.device.plan(row, peer.tuning)
@@ -116,6 +118,10 @@ class Session:
         except Exception as error:
             result.failure, result.refused = describe(error), isinstance(error, RefusalError)
         # Other tunings may work where the default does not.
+        if row.measures == "device" and (result.timing or self.jobs[row.name]):
+            self._compare(row, result, self._judge(row))
+        if row.baseline and result.timing:
+            result.subtract(self._measure_baseline(row.baseline.row), row.baseline.steps)
         if row.scipy and any(target.against == "error" for target in row.targets):
             inputs = (x.values() for x in row.inputs)
             result.scipy_error = self._judge(row)(row.scipy.function(*inputs))
@@ -136,8 +142,14 @@ class Session:
             return Timing(self.planning.measure(row))
         return self.device.measure(row, self._judge(row))
 
-    def _compare(self, row: Row, result: Result) -> None:
-        judge = self._judge(row)
+    def _measure_baseline(self, row: Row) -> Result:
+        result = Result(row.family, str(row.size))
+        with self._noting("baseline", result):
+            result.timing = self.device.measure(row, lambda _: 0)
+            self._compare(row, result, lambda _: 0)
+        return result
+
+    def _compare(self, row: Row, result: Result, judge: Judge) -> None:
         if self.cuda:
             with self._noting("floor", result):
                 result.floor = self.cuda.floor(row)
