@@ -306,12 +306,12 @@ static void new_values_go_into_a_constant_pattern(void **state)
         assert_ok(job_run(job));
         job_expect(job, &job->outputs[0], VALUES(100, 200));
         const uint64_t prepared = job_counters(job).prepare_launches;
-        job_write(job, &job->inputs[2], VALUES(1, 4, 2, 3));
-        assert_fails(job_run(job), GPUOPS_NUMBERS_FAILED, "not symmetric");
         job_write(job, &job->inputs[2], VALUES(2, 8, 2, 6));
         assert_ok(job_run(job));
         job_expect(job, &job->outputs[0], VALUES(50, 100));
         assert_int_equal(job_counters(job).prepare_launches, prepared);
+        job_write(job, &job->inputs[2], VALUES(1, 4, 2, 3));
+        assert_fails(job_run(job), GPUOPS_NUMBERS_FAILED, "not symmetric");
         job_close(job);
     }
 }

@@ -57,11 +57,11 @@ STAGE u32 scramble(u32 x)
 
 enum {
     COLOR_WINDOW = 64, /* Colours are looked at this many at a time, as bits. */
-    BALANCING_PASSES = 6,
+    BALANCING_PASSES = 16,
     CROWDED_ROW = 1024, /* A vertex with more entries keeps its first colour. */
 };
 
-/* In a turn, vertices leave one colour that has more than its share. */
+/* In a turn, vertices leave one colour that is over its share by more than a 128th. */
 struct turn {
     i32 color, pass;
     i32 color_count, share;
@@ -72,7 +72,7 @@ STAGE bool next_turn(struct turn *turn, GLOBAL const i32 *sizes)
 {
     for (; turn->pass < BALANCING_PASSES; turn->pass++, turn->color = -1)
         while (++turn->color < turn->color_count)
-            if (sizes[turn->color] > turn->share)
+            if (sizes[turn->color] - turn->share > turn->share / 128)
                 return true;
     return false;
 }
@@ -87,8 +87,8 @@ STAGE i32 draw_lot(struct turn turn, GLOBAL const i32 *sizes, i32 vertex)
 /* The first of the colours among which a vertex chooses. */
 STAGE i32 draw_window(struct turn turn, i32 vertex)
 {
-    const u32 windows = (u32)(turn.color_count + COLOR_WINDOW - 1) / COLOR_WINDOW;
-    return (i32)(scramble((u32)(vertex ^ turn.pass)) % windows) * COLOR_WINDOW;
+    const u32 color = scramble(scramble((u32)vertex) - (u32)turn.pass - 1) % (u32)turn.color_count;
+    return (i32)color / COLOR_WINDOW * COLOR_WINDOW;
 }
 
 STAGE i32 room_in(struct turn turn, GLOBAL const i32 *sizes, i32 color, u64 taken)

@@ -118,15 +118,13 @@ class Session:
         except Exception as error:
             result.failure, result.refused = describe(error), isinstance(error, RefusalError)
         # Other tunings may work where the default does not.
-        if row.measures == "device" and (result.timing or self.jobs[row.name]):
-            self._compare(row, result, self._judge(row))
-        if row.baseline and result.timing:
-            result.subtract(self._measure_baseline(row.baseline.row), row.baseline.steps)
         if row.scipy and any(target.against == "error" for target in row.targets):
             inputs = (x.values() for x in row.inputs)
             result.scipy_error = self._judge(row)(row.scipy.function(*inputs))
         elif row.measures == "device" and (result.timing or self.jobs[row.name]):
-            self._compare(row, result)
+            self._compare(row, result, self._judge(row))
+        if row.baseline and result.timing:
+            result.subtract(self._measure_baseline(row.baseline.row), row.baseline.steps)
         for target in self._targets(row):
             result.judge(target)
         if row.rate and result.timing:
