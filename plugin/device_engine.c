@@ -142,10 +142,13 @@ static gpuops_status repeat_until_done(struct device_runner *runner, const struc
                                        uint64_t *launches, struct error *error)
 {
     const struct launch *launch = step->launch;
-    int made = 1;
+    int made = launch->body;
     do {
-        for (; made < launch->times; made++)
-            TRY(launch_steps(runner, step - launch->body, launch->body, launches, error));
+        for (; made < launch->times * launch->body; made++, ++*launches) {
+            struct dispatch dispatch = step[made % launch->body - launch->body].dispatch;
+            dispatch.again = true;
+            TRY(backend_of(runner)->launch(&runner->queue, &dispatch, error));
+        }
         TRY(fetch_count(runner, &runner->queue, step, error));
         TRY(backend_of(runner)->wait(&runner->queue, error));
         made = 0;

@@ -1,11 +1,8 @@
 /* Sparse inputs, spmv and color, and the simulator's matrices. */
 #include "tests/support/matrices.h"
-#include "tests/support/shell.h"
+#include "tests/sparse_files.h"
 
-#include <limits.h>
 #include <math.h>
-#include <stdlib.h>
-#include <string.h>
 
 enum { N = 3000, CAPACITY = 60000, X = AFTER_MATRIX };
 
@@ -13,15 +10,6 @@ static const char product[] = "{'gpuops': 1, 'inputs': {'A': {'format': 'csr'}, 
                               "'nodes': [{'op': 'spmv', 'in': {'a': 'A', 'x': 'x'}, 'out': 'y'}]}";
 static const char coloring[] = "{'gpuops': 1, 'inputs': {'A': {'format': 'csr'}}, 'outputs': ['y'],"
                                "'nodes': [{'op': 'color', 'in': 'A', 'out': 'y'}]}";
-static char example[PATH_MAX], data_folder[PATH_MAX];
-
-static int set_up(void **state)
-{
-    const char *folder = test_data_path("");
-    if (!realpath("examples/pcg/matrix.json", example) || (folder && !realpath(folder, data_folder)))
-        return -1;
-    return enter_scratch_folder(state);
-}
 
 /* [[0, 2, 0, 1], [], [3, 0, 0, 0]], unsorted and with a repeat. */
 static struct trial small_product(const char *graph)
@@ -171,11 +159,7 @@ static void the_simulator_solves_a_matrix_market_file(void **state)
 static void public_matrices_converge_on_the_host(void **state)
 {
     (void)state;
-    if (!*data_folder)
-        skip();
-    shell(0, "sed 's/\"op\"/\"rtol\": 1e-6, &/' '%s' > strict.json && for a in '%s'/spd/*.mtx; do "
-             "\"$SIM\" run strict.json -i A=\"$a\" -i b=1 --device cpu || exit; done",
-          example, data_folder);
+    assert_public_matrices_converge("cpu");
     assert_sim_fails(1, test_format("run strict.json -i A='%s/not_spd/Trefethen_zerodiag.mtx' -i b=1 "
                                     "--device cpu", data_folder),
                      "not positive definite");

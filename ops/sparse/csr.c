@@ -149,7 +149,12 @@ u64 csr_open(const gpuops_node *node, const gpuops_rows *rows, struct csr *matri
         const u64 code = check_row_span(row, indptr[row], indptr[row + 1], sparse->entries);
         fault = code < fault ? code : fault;
     }
-    for (i32 row = 0; fault == NO_FAULT && row < matrix->rows; row++)
+    const i32 used = fault == NO_FAULT && matrix->rows ? indptr[matrix->rows] : 0;
+    u32 any_bad = 0;
+#pragma omp simd reduction(| : any_bad)
+    for (i32 at = 0; at < used; at++)
+        any_bad |= (u32)indices[at] >= (u32)sparse->columns;
+    for (i32 row = 0; any_bad && row < matrix->rows; row++)
         for (i32 at = indptr[row]; at < indptr[row + 1]; at++)
             if (indices[at] < 0 || indices[at] >= sparse->columns)
                 return fault_code(FAULT_COLUMN, row);

@@ -167,7 +167,7 @@ STAGE void place_entries(GLOBAL i32 *places, GLOBAL i32 *columns, GLOBAL const i
     if (slots && place < offsets[PART_DIAGONAL * n]) {
         const struct owner owner = owner_of(column, numbers, table, (i32)groups, (i32)slots);
         if (owner.slot >= 0 && owner.group == owner_of(position, numbers, table, (i32)groups, (i32)slots).group)
-            column = ~owner.slot;
+            column = NEAR_COLUMN + owner.slot;
     }
     if (place >= 0)
         columns[place] = column;

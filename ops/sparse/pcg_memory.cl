@@ -1,12 +1,13 @@
 /* How a solve reaches memory. On CUDA, sweeps have no barriers between colours. The vector that one
  * solves for starts as a mark that arithmetic never gives, a row's value replaces the mark, and
- * whoever needs the value looks until it has. On OpenCL the value is there from an earlier launch. */
+ * whoever needs the value looks until it has. On OpenCL the value is there from an earlier launch,
+ * and nothing is near. */
 
-/* A vector that columns index. */
+/* A vector that columns index. Its flag is a word, since NVIDIA's OpenCL hangs on padding. */
 struct source {
     GLOBAL const REAL *far;
-    SHARED const REAL *near;
-    i32 in_progress, cached;
+    u32 near; /* An address in shared memory. */
+    u32 in_progress;
 };
 
 #if IS_CUDA
@@ -16,12 +17,6 @@ template <typename T> STAGE T *worked_out(T *pointer)
 {
     asm("" : "+l"(pointer));
     __builtin_assume(__isGlobal(pointer));
-    return pointer;
-}
-
-STAGE REAL *on_chip(REAL *pointer)
-{
-    __builtin_assume(__isShared(pointer));
     return pointer;
 }
 
@@ -37,84 +32,78 @@ template <typename T> STAGE T stream_in(const T *pack)
 {
     int4 words[sizeof(T) / 16];
     UNROLL
-    for (int i = 0; i < (int)sizeof(T) / 16; i++) {
-#if STREAM == 0
+    for (int i = 0; i < (int)sizeof(T) / 16; i++)
         words[i] = __ldcs((const int4 *)pack + i);
-#else
-        asm volatile("ld.global.nc.L1::no_allocate.L2::cache_hint.v4.s32 {%0,%1,%2,%3}, [%4], %5;" : "=r"(words[i].x), "=r"(words[i].y), "=r"(words[i].z), "=r"(words[i].w) : "l"((const int4 *)pack + i), "l"(0x12F0000000000000ULL));
-#endif
-    }
     T result;
     memcpy(&result, words, sizeof(T));
     return result;
 }
 
-#define PENDING (sizeof(REAL) == 4 ? (REAL)F32_FROM_BITS(~0U) : (REAL)F64_FROM_BITS(~0ULL))
-
-STAGE bool is_pending(REAL value)
-{
-    return sizeof(REAL) == 4 ? F32_BITS((f32)value) == ~0U : F64_BITS((f64)value) == ~0ULL;
-}
-
-#define LOAD(how, pointer)                                                                     \
-    if (sizeof(REAL) == 4)                                                                     \
-        asm volatile("ld." how ".f32 %0, [%1];" : "=f"(narrow) : "l"(pointer));                \
-    else                                                                                       \
-        asm volatile("ld." how ".f64 %0, [%1];" : "=d"(wide) : "l"(pointer))
-
-/* A `cached` look may see the mark for ever, but never an older sweep's value. */
-STAGE REAL look_at(struct source x, i32 column, bool cached)
-{
-    f32 narrow = 0;
-    f64 wide = 0;
-#if GATHER == 0
-    const REAL *at = column < 0 ? x.near + (u32)~column : x.far + (u32)column;
-    if (cached) {
-        LOAD("ca", at);
-    } else {
-        LOAD("relaxed.gpu", at);
-    }
+#if REAL_BYTES == 4
+#define PTX_REAL ".f32 "
+#define IN_REGISTER "f"
+#define PENDING F32_FROM_BITS(~0U)
+#define is_pending(value) (F32_BITS(value) == ~0U)
 #else
-    const u32 slot = (u32)__cvta_generic_to_shared(x.near) + 4 * ~column;
-    if (cached)
-    asm volatile("{.reg .pred p; setp.lt.s32 p, %1, 0; @p ld.volatile.shared.f32 %0, [%2]; @!p ld.global.ca.f32 %0, [%3];}" : "+f"(narrow) : "r"(column), "r"(slot), "l"(x.far + column));
-    else
-    asm volatile("{.reg .pred p; setp.lt.s32 p, %1, 0; @p ld.volatile.shared.f32 %0, [%2]; @!p ld.relaxed.gpu.global.f32 %0, [%3];}" : "+f"(narrow) : "r"(column), "r"(slot), "l"(x.far + column));
+#define PTX_REAL ".f64 "
+#define IN_REGISTER "d"
+#define PENDING F64_FROM_BITS(~0ULL)
+#define is_pending(value) (F64_BITS(value) == ~0ULL)
 #endif
-    return sizeof(REAL) == 4 ? (REAL)narrow : (REAL)wide;
+
+/* The slot may still have a column's NEAR_COLUMN, which overflows away. */
+STAGE u32 near_address(u32 vector, i32 slot)
+{
+    return vector + (u32)slot * REAL_BYTES;
 }
 
-/* If it is still pending. */
-STAGE void look_again(f32 *value, struct source x, i32 column)
+STAGE REAL load_near(u32 address)
 {
-    const REAL *at = column < 0 ? x.near + (u32)~column : x.far + (u32)column;
-    asm volatile("{.reg .pred p; setp.ne.u32 p, %2, 0; @p ld.relaxed.gpu.f32 %0, [%1];}" : "+f"(*value) : "l"(at), "r"((u32)is_pending(*value)));
+    REAL value;
+    asm volatile("ld.shared" PTX_REAL "%0, [%1];" : "=" IN_REGISTER(value) : "r"(address));
+    return value;
 }
 
-STAGE void look_again(f64 *value, struct source x, i32 column)
+STAGE void store_near(u32 address, REAL value)
 {
-    const REAL *at = column < 0 ? x.near + (u32)~column : x.far + (u32)column;
-    asm volatile("{.reg .pred p; setp.ne.u32 p, %2, 0; @p ld.relaxed.gpu.f64 %0, [%1];}" : "+d"(*value) : "l"(at), "r"((u32)is_pending(*value)));
+    asm volatile("st.volatile.shared" PTX_REAL "[%0], %1;" ::"r"(address), IN_REGISTER(value));
 }
 
 STAGE void publish(REAL *at, REAL value)
 {
-    value = is_pending(value) ? QUIET_NAN(REAL) : value;
-    if (sizeof(REAL) == 4)
-        asm volatile("st.relaxed.gpu.f32 [%0], %1;" ::"l"(at), "f"((f32)value));
-    else
-        asm volatile("st.relaxed.gpu.f64 [%0], %1;" ::"l"(at), "d"((f64)value));
+    asm volatile("st.relaxed.gpu.global" PTX_REAL "[%0], %1;" ::"l"(at), IN_REGISTER(value));
+}
+
+#define LOOK(how, value, x, column, wanted)                                                      \
+    asm volatile("{.reg .pred wanted, near, far;"                                                \
+                 "setp.ne.u32 wanted, %4, 0;"                                                    \
+                 "setp.lt.and.s32 near|far, %1, 0, wanted;"                                      \
+                 "@near ld.volatile.shared" PTX_REAL "%0, [%2];"                                 \
+                 "@far ld." how ".global" PTX_REAL "%0, [%3];}"                                  \
+                 : "+" IN_REGISTER(value)                                                        \
+                 : "r"(column), "r"(near_address((x).near, column)), "l"((x).far + (u32)(column)), \
+                   "r"((u32)(wanted)))
+
+/* L1 is emptied between sweeps, so this may see the mark for too long but never an old value. */
+STAGE REAL look_at(struct source x, i32 column)
+{
+    REAL value = 0;
+    LOOK("weak", value, x, column, true);
+    return value;
+}
+
+STAGE REAL look_again(struct source x, i32 column, REAL value)
+{
+    column = afresh(column);
+    LOOK("relaxed.gpu", value, x, column, is_pending(value));
+    return value;
 }
 
 #else
 
 #define worked_out(pointer) (pointer)
-#define on_chip(pointer) (pointer)
-#define afresh(value) (value)
 #define stream_in(pack) (*(pack))
-#define is_pending(value) false
-#define look_at(x, column, cached) ((x).far[column])
-#define look_again(value, x, column) ((void)0)
+#define look_at(x, column) ((x).far[(u32)(column)])
 #define publish(at, value) (*(at) = (value))
 
 #endif

@@ -30,47 +30,54 @@ typedef struct ALIGNED(16) {
     SUM parts[PACK];
 } SUM_NAME(pack);
 
+/* Adds each row's products among the `count` in scratch, which begin at entry `base`. */
+STAGE void SUM_NAME(add_products)(SUM sums[ROWS], const struct span *span, i32 base, i32 count,
+                                  SHARED const SUM *products)
+{
+    EACH_ROW (i) {
+        const i32 first = GREATEST(span->begin[i] - base, 0);
+        SHARED const SUM *next = products + first;
+        NO_UNROLL
+        for (i32 left = LEAST(span->end[i] - base, count) - first; left > 0; left -= PACK, next += PACK) {
+            UNROLL
+            for (int j = 0; j < PACK; j++)
+                if (j < left)
+                    sums[i] += next[j];
+        }
+    }
+}
+
 /* Collective. `chunk` holds the entries from `base`. With `magnitudes`, it adds |a| |x|. The packs
  * at its ends have other slices' entries too; their products are made, and never summed. */
 STAGE void SUM_NAME(add_chunk)(SUM sums[ROWS], const struct chunk *chunk, const struct span *span,
                                i32 base, int packs, struct source x, bool magnitudes,
                                struct team team)
 {
+    const int fitting = (int)(PACKS * sizeof(REAL) / sizeof(SUM)); /* In scratch. */
     SHARED SUM *products = (SHARED SUM *)team.scratch;
     REAL found[PACKS][PACK];
     gather_chunk(found, chunk, span, base, packs, x, team);
-    SUM_NAME(pack) made[PACKS];
     EACH_PACK (i, packs) {
+        SUM_NAME(pack) made;
         UNROLL
         for (int j = 0; j < PACK; j++)
-            made[i].parts[j] = SUM_NAME(product)(chunk->values[i].parts[j],
-                                                 found[i][j], magnitudes);
-    }
-    EACH_PACK (i, packs)
-        *(SHARED SUM_NAME(pack) *)(products + pack_start(team, i)) = made[i];
-    TEAM_BARRIER();
-    EACH_ROW (i) {
-        const i32 first = GREATEST(span->begin[i] - base, 0);
-        SHARED const SUM *next = products + first;
-        NO_UNROLL
-        for (i32 left = LEAST(span->end[i] - base, packs * TEAM * PACK) - first; left > 0;
-             left -= SUMMED_AT_ONCE, next += SUMMED_AT_ONCE) {
-            UNROLL
-            for (int j = 0; j < SUMMED_AT_ONCE; j++)
-                if (j < left)
-                    sums[i] += next[j];
+            made.parts[j] = SUM_NAME(product)(chunk->values[i].parts[j], found[i][j], magnitudes);
+        *(SHARED SUM_NAME(pack) *)(products + pack_start(team, i % fitting)) = made;
+        if (i % fitting == fitting - 1 || i == packs - 1) {
+            TEAM_BARRIER();
+            SUM_NAME(add_products)(sums, span, base + (i - i % fitting) * TEAM * PACK,
+                                   (i % fitting + 1) * TEAM * PACK, products);
+            TEAM_BARRIER();
         }
     }
-    TEAM_BARRIER();
 }
 
 #endif
 
 /* Collective. Adds the span's entries from `base` on. */
 STAGE void SUM_NAME(add_span)(SUM sums[ROWS], const struct layout *layout, const struct span *span,
-                              i32 base, struct source x, bool magnitudes, struct team team)
+                              i32 base, int packs, struct source x, bool magnitudes, struct team team)
 {
-    const int packs = (int)(PACKS * sizeof(REAL) / sizeof(SUM));
     NO_UNROLL
     for (; base < span->last; base += packs * TEAM * PACK) {
         struct chunk chunk;

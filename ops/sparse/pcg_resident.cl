@@ -2,79 +2,18 @@
  * up only by the values that they need. Groups meet at the end of each task, to join its sums, and
  * each then advances its own copy of the solve. */
 
+#include "pcg_board.cl"
+
 enum {
-    NEAR_BANDS = 32,
-    STREAMS = 6, /* The columns, values and offsets of a band's old and fresh entries. */
+    FETCHED_AT_TURN = 2, /* The bands of the next sweep that are asked for at the end of one. */
+    COPIED_AT_ONCE = 8,
     GROUPS_A_LANE = 5,
 };
-
-struct stretch {
-    const char *begin;
-    u32 bytes;
-};
-
-/* What a group keeps in shared memory, besides scratch and vectors. */
-struct board {
-    struct system system; /* In registers, these two would crowd out the sweeps. */
-    struct request request;
-    struct solve solve;
-    f64 team_sums[SOLVE_SUMS][TEAM];
-    i32 color_count;
-#if TRACE
-    u32 marks, when[100], what[100];
-#endif
-    /* The first bands of a forward sweep, and of a backward one. */
-    struct band bands[2][NEAR_BANDS];
-    struct stretch stretches[2][NEAR_BANDS][STREAMS];
-};
-
-#if TRACE
-#define MARK(kind) if (GROUP_THREAD == 0 && (board->solve.iterations == 2 || !is_sweep(task) || (board->solve.iterations < 2 && (kind) > 2)) && board->marks < 100) board->when[board->marks] = clock(), board->what[board->marks++] = task * 10 + kind
-#else
-#define MARK(kind)
-#endif
 
 struct meeting {
     u32 *counter;
     f64 *group_sums; /* Two sets, which tasks use in turn. */
 };
-
-STAGE struct band look_up_band(const struct system *system, const struct board *board, i32 task,
-                               i32 index, struct team team)
-{
-    if (is_sweep(task) && index < NEAR_BANDS)
-        return board->bands[task == TASK_BACKWARD][index];
-    return find_band(system, task, index, team);
-}
-
-STAGE struct stretch find_stretch(const struct layout *layout, int upper, struct range rows, int stream)
-{
-    const i32 *offsets = layout->offsets + (2 * upper + stream % 2) * layout->n;
-    const i32 first = offsets[rows.begin], count = offsets[rows.end] - first;
-    const u64 begin = stream < 2   ? (u64)(layout->columns + first)
-                      : stream < 4 ? (u64)(layout->values + first)
-                                   : (u64)(offsets + rows.begin);
-    const i64 bytes = stream < 4 ? count * (i64)(stream < 2 ? sizeof(i32) : sizeof(REAL))
-                                 : (rows.end - rows.begin) * (i64)sizeof(i32);
-    const struct stretch stretch = {(const char *)(begin / 16 * 16),
-                                    (u32)LEAST(bytes, MOST_FETCHED_BYTES) / 16 * 16};
-    return stretch;
-}
-
-/* Asks L2 for the group's entries of a band, so that memory is busy while teams wait. */
-STAGE void fetch_ahead(const struct board *board, int upper, i32 index, struct team team)
-{
-#if __CUDA_ARCH__ >= 900
-    if (team.lane || team.number >= STREAMS || (u32)index >= (u32)LEAST(board->color_count, NEAR_BANDS))
-        return;
-    const struct stretch stretch = board->stretches[upper][index][team.number];
-    u64 policy;
-    asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
-    if (stretch.bytes)
-        asm volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;" ::"l"(stretch.begin),
-                     "r"(stretch.bytes), "l"(policy));
-#endif
-}
 
 /* For the first team, between two barriers of its group. */
 STAGE void meet_groups(struct meeting meeting, struct team team)
@@ -98,10 +37,17 @@ STAGE void bring_candidate_near(const struct system *system, const struct board 
     for (i32 index = team.number / 2; index < board->color_count; index += TEAMS / 2) {
         const struct band band = look_up_band(system, board, TASK_FORWARD, index, team);
         const REAL *from = vector(system, VECTOR_CANDIDATE) + band.rows.own.begin;
-        REAL *to = near_vector(system, VECTOR_SWEPT + !turn) + band.slot;
+        const u32 to = near_address(near_vector(system, VECTOR_SWEPT + !turn), band.slot);
         const i32 count = band.slot < 0 ? 0 : band.rows.own.end - band.rows.own.begin;
-        _Pragma("unroll 8") for (i32 i = GROUP_THREAD % (2 * TEAM); i < count; i += 2 * TEAM)
-            to[i] = from[i];
+        for (i32 first = GROUP_THREAD % (2 * TEAM); first < count; first += COPIED_AT_ONCE * 2 * TEAM) {
+            REAL values[COPIED_AT_ONCE];
+            UNROLL
+            for (int i = 0; i < COPIED_AT_ONCE; i++)
+                values[i] = from[LEAST(first + i * 2 * TEAM, count - 1)];
+            UNROLL
+            for (int i = 0; i < COPIED_AT_ONCE; i++)
+                store_near(near_address(to, LEAST(first + i * 2 * TEAM, count - 1)), values[i]);
+        }
     }
     GROUP_BARRIER();
 }
@@ -114,12 +60,11 @@ STAGE void work_on_bands(f64 sums[SOLVE_SUMS], const struct system *system, stru
         bring_candidate_near(system, board, orders.turn, team);
     NO_UNROLL
     for (i32 index = 0; index < board->color_count; index++) {
-        MARK(0);
-        if (AHEAD && !is_sweep(task)) {
+        if (!is_sweep(task)) {
             fetch_ahead(board, 0, index + 1, team);
             fetch_ahead(board, 1, board->color_count - index - 2, team);
-        } else if (AHEAD && index + AHEAD > TURN) {
-            fetch_ahead(board, task == TASK_BACKWARD, index + AHEAD, team);
+        } else if (index >= FETCHED_AT_TURN) {
+            fetch_ahead(board, task == TASK_BACKWARD, index + 1, team);
         }
         const struct band band = look_up_band(system, board, task, index, team);
         if (starts_with_pieces(task, index, band)) {
@@ -128,10 +73,10 @@ STAGE void work_on_bands(f64 sums[SOLVE_SUMS], const struct system *system, stru
             take_pieces(system, orders, band, team);
             meet(meeting, team);
         }
-        take_rows(sums, system, orders, band, team);
+        take_rows(sums, system, orders, band, index < NEAR_BANDS ? &board->triangles[task == TASK_BACKWARD][index][team.number] : 0, team);
     }
     NO_UNROLL
-    for (i32 index = 1; is_sweep(task) && index <= TURN; index++)
+    for (i32 index = 1; is_sweep(task) && index <= FETCHED_AT_TURN; index++)
         fetch_ahead(board, task != TASK_BACKWARD, index, team);
 }
 
@@ -152,13 +97,12 @@ STAGE void work_on_task(const struct system *system, struct board *board, i32 ta
     f64 sums[SOLVE_SUMS] = {0, 0, 0};
     struct orders orders = ORDERS_OF(&board->solve);
     orders.task = task;
-    for (i32 slot = GROUP_THREAD; task == TASK_LOAD && slot < system->slots; slot += GROUP_THREADS)
-        near_vector(system, VECTOR_SWEPT)[slot] = PENDING;
+    for (i32 slot = GROUP_THREAD; task == TASK_LOAD && slot < SLOTS; slot += GROUP_THREADS)
+        store_near(near_address(near_vector(system, VECTOR_SWEPT), slot), PENDING);
     if (task > TASK_MAGNITUDE)
         treat_elements(sums, system, task, FRAME_OF(&board->solve, system->layout.n), team);
     else
         work_on_bands(sums, system, board, orders, meeting, team);
-    MARK(1);
     join_lanes(sums, task);
     UNROLL
     for (int i = 0; i < SOLVE_SUMS; i++)
@@ -196,7 +140,6 @@ STAGE void end_task(const struct request *request, struct board *board, i32 task
                     struct meeting meeting, struct team team)
 {
     f64 sums[SOLVE_SUMS];
-    MARK(2);
     UNROLL
     for (int i = 0; i < SOLVE_SUMS; i++)
         sums[i] = team.lane < TEAMS ? board->team_sums[i][team.lane] : 0;
@@ -205,24 +148,6 @@ STAGE void end_task(const struct request *request, struct board *board, i32 task
         join_groups(sums, task, meeting.group_sums + set * SOLVE_SUMS * team.groups, meeting, team);
     if (team.lane == 0)
         advance(&board->solve, request, sums, team.group == 0);
-    MARK(3);
-}
-
-STAGE void fill_board(struct board *board, const struct system *system, struct team team)
-{
-    const i32 count = system->layout.colors[0];
-    for (int i = GROUP_THREAD; i < 2 * STREAMS * LEAST(count, NEAR_BANDS); i += GROUP_THREADS) {
-        const int stream = i % STREAMS, upper = i / STREAMS % 2, index = i / STREAMS / 2;
-        const struct band band = find_band(system, upper ? TASK_BACKWARD : TASK_FORWARD, index, team);
-        board->stretches[upper][index][stream] = find_stretch(&system->layout, upper, band.rows.own, stream);
-        if (stream == 0)
-            board->bands[upper][index] = band;
-    }
-    if (GROUP_THREAD == 0)
-        board->color_count = count;
-#if TRACE
-    board->marks = 0;
-#endif
 }
 
 STAGE void solve_resident(const struct system *system, const struct request *request, i32 crew,
@@ -253,11 +178,4 @@ STAGE void solve_resident(const struct system *system, const struct request *req
             end_task(request, board, task, set, meeting, team);
         GROUP_BARRIER();
     }
-#if TRACE
-    if (GROUP_THREAD == 0 && team.group == 60) {
-        for (int i = 1; i < board->marks; i++)
-            printf("%d:%d ", board->what[i], board->when[i] - board->when[i - 1]);
-        printf("\n");
-    }
-#endif
 }

@@ -2,7 +2,7 @@
  * has TEAMS teams, and a team takes a slice of adjacent rows at a time, up to ROWS for each thread.
  * A team is a warp where the device has them, and otherwise one thread. */
 
-enum { PACK = 4 };
+enum { PACK = 4, NAP_NANOSECONDS = 20 };
 
 #if IS_CUDA
 #define TEAM 32
@@ -18,6 +18,7 @@ enum { PACK = 4 };
 #define TEAM_SCRATCH_BYTES (TEAM * PACKS * PACK * (int)sizeof(REAL))
 #define EACH_ROW(i) UNROLL for (int i = 0; i < ROWS; i++)
 #define EACH_PACK(i, packs) UNROLL for (int i = 0; i < PACKS; i++) if (i < (packs))
+#define EACH_ENTRY(i, j, packs) EACH_PACK(i, packs) UNROLL for (int j = 0; j < PACK; j++)
 
 struct layout {
     i64 n;
@@ -73,13 +74,32 @@ struct span {
     i32 begin[ROWS], end[ROWS];
 };
 
+STAGE struct range find_entries(const struct layout *layout, int part, struct range slice)
+{
+    GLOBAL const i32 *offsets = worked_out(layout->offsets + part * layout->n);
+    const struct range entries = {offsets[(u32)slice.begin], offsets[(u32)slice.end]};
+    return entries;
+}
+
+/* What a sweep reads of a slice. */
+struct ALIGNED(16) triangle {
+    struct range old, fresh;
+};
+
+STAGE struct triangle find_triangle(const struct layout *layout, int upper, struct range slice)
+{
+    const struct triangle triangle = {find_entries(layout, PART_LOWER_OLD + 2 * upper, slice),
+                                      find_entries(layout, PART_LOWER_FRESH + 2 * upper, slice)};
+    return triangle;
+}
+
 STAGE struct span find_span(const struct layout *layout, int part, struct range slice,
-                            struct team team)
+                            struct range entries, struct team team)
 {
     GLOBAL const i32 *offsets = worked_out(layout->offsets + part * layout->n);
     struct span span;
-    span.first = offsets[(u32)slice.begin];
-    span.last = offsets[(u32)slice.end];
+    span.first = entries.begin;
+    span.last = entries.end;
     EACH_ROW (i) {
         span.begin[i] = offsets[(u32)LEAST(row_in(slice, i, team), slice.end)];
         span.end[i] = offsets[(u32)LEAST(row_in(slice, i, team) + 1, slice.end)];
@@ -129,41 +149,34 @@ STAGE bool span_holds(const struct span *span, i32 entry)
     return (u32)(entry - span->first) < (u32)(span->last - span->first);
 }
 
+#if IS_CUDA
 STAGE bool any_pending(REAL found[PACKS][PACK], int packs)
 {
     bool any = false;
-    EACH_PACK (i, packs) {
-        UNROLL
-        for (int j = 0; j < PACK; j++)
-            any |= is_pending(found[i][j]);
-    }
+    EACH_ENTRY (i, j, packs)
+        any |= is_pending(found[i][j]);
     return any;
 }
+#endif
 
 /* The elements of x at the chunk's columns. Those that the span holds are waited for. */
 STAGE void gather_chunk(REAL found[PACKS][PACK], const struct chunk *chunk, const struct span *span,
                         i32 base, int packs, struct source x, struct team team)
 {
-    EACH_PACK (i, packs) {
-        UNROLL
-        for (int j = 0; j < PACK; j++)
-            found[i][j] = look_at(x, chunk->columns[i].parts[j], x.cached);
-    }
+    EACH_ENTRY (i, j, packs)
+        found[i][j] = look_at(x, chunk->columns[i].parts[j]);
+#if IS_CUDA
     if (!x.in_progress || !any_pending(found, packs))
         return;
     base = afresh(base);
-    EACH_PACK (i, packs) {
-        UNROLL
-        for (int j = 0; j < PACK; j++)
-            found[i][j] = span_holds(span, base + pack_start(team, i) + j) ? found[i][j] : 0;
-    }
+    EACH_ENTRY (i, j, packs)
+        found[i][j] = span_holds(span, base + pack_start(team, i) + j) ? found[i][j] : 0;
     do {
-        EACH_PACK (i, packs) {
-            UNROLL
-            for (int j = 0; j < PACK; j++)
-                look_again(&found[i][j], x, afresh(chunk->columns[i].parts[j]));
-        }
+        __nanosleep(NAP_NANOSECONDS);
+        EACH_ENTRY (i, j, packs)
+            found[i][j] = look_again(x, chunk->columns[i].parts[j], found[i][j]);
     } while (any_pending(found, packs));
+#endif
 }
 
 #define SUM REAL

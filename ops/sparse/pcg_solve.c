@@ -6,14 +6,16 @@
 enum { B, X0, FAULT, POSITIONS, OFFSETS, COLUMNS, PIECE_STARTS, TABLE, LAID, DIAGONAL, INPUTS };
 
 enum {
-    WARP = 32,
+    CUDA_THREADS = 512,
+    OPENCL_RESIDENT = 4,
     PACK = 4,
-    BOARD_BYTES = 10240,
+    BOARD_BYTES = 20480,
     MOST_SHARED_BYTES = 195 << 10, /* Loads in flight need the rest, as L1. */
     SPARE_SLOTS = 64, /* Each colour may waste one. */
+    SLOT_STEP = 2048, /* Sizes in one step share a kernel. */
     VECTOR_ALIGNMENT = 64,
     ROW_WORK = 8,          /* A row costs about as much as this many entries. */
-    ONE_GROUP_WORK = 49152, /* Below this, barriers between groups cost more than they bring. */
+    ONE_GROUP_WORK = 49152, /* Below this, waits between groups cost more than they bring. */
     LEAST_GROUP_WORK = 8192,
     MOST_GROUP_WORK = 131072,
     LAUNCH_PAIRS_A_LOOK = 32,
@@ -32,31 +34,39 @@ static gpuops_status infer(gpuops_node *node)
 }
 
 /* Small problems of a batch are solved side by side, and large ones in turn. */
+static void share_out(const gpuops_node *node, const gpuops_target *target, struct pcg_tiling *tiling)
+{
+    const struct sparse *sparse = node->state;
+    const int64_t resident = node->services->tuning(node, "pcg_resident", target->cuda ? 1 : OPENCL_RESIDENT);
+    const int64_t room = target->multiprocessors * resident;
+    const int64_t work = (sparse->entries + ROW_WORK * sparse->rows) * resident;
+    const int64_t wanted = target->cuda && work < ONE_GROUP_WORK ? 1 : work / LEAST_GROUP_WORK;
+    const int64_t groups = clamp(room / clamp(sparse->batch, 1, room), work / MOST_GROUP_WORK, wanted);
+    tiling->groups = clamp(groups, 1, room);
+    tiling->crews = clamp(room / tiling->groups, 1, sparse->batch);
+}
+
 struct pcg_tiling pcg_choose_tiling(const gpuops_node *node, const gpuops_target *target)
 {
     const gpuops_services *services = node->services;
     const struct sparse *sparse = node->state;
-    const bool narrow = sparse->dtype == GPUOPS_F32, cuda = target->cuda;
-    const int64_t resident = services->tuning(node, "pcg_resident", cuda ? 1 : 4);
-    const int64_t room = target->multiprocessors * resident;
-    const int64_t work = (sparse->entries + ROW_WORK * sparse->rows) * resident;
-    const int64_t wanted = cuda && work < ONE_GROUP_WORK ? 1 : work / LEAST_GROUP_WORK;
-    const int64_t groups = clamp(room / clamp(sparse->batch, 1, room), work / MOST_GROUP_WORK, wanted);
-    struct pcg_tiling tiling = {
-        .threads = (int32_t)services->tuning(node, "pcg_threads", cuda ? 16 * WARP : SPARSE_THREADS),
-        .rows = (int32_t)services->tuning(node, "pcg_rows", cuda ? 2 : 1),
-        .packs = (int32_t)clamp(services->tuning(node, "pcg_packs", narrow ? 4 : 2), 2, 8),
-        .fresh_packs = (int32_t)services->tuning(node, "pcg_fresh_packs", cuda ? 2 : 1),
-        .groups = clamp(services->tuning(node, "pcg_groups", groups), 1, room),
-    };
-    tiling.crews = clamp(room / tiling.groups, 1, sparse->batch);
     const int64_t bytes = services->dtype_info(sparse->dtype)->bytes;
-    tiling.shared_bytes = (int64_t)tiling.threads * tiling.packs * PACK * bytes + cuda * BOARD_BYTES;
-    const int64_t slot_bytes = services->tuning(node, "near", 4) * bytes;
-    const int64_t spare_bytes = clamp(target->max_shared_bytes, 0, MOST_SHARED_BYTES) / resident - tiling.shared_bytes;
-    if (cuda)
-        tiling.slots = clamp(spare_bytes / slot_bytes, 0, sparse->rows / tiling.groups + SPARE_SLOTS);
-    tiling.shared_bytes += tiling.slots * slot_bytes;
+    const bool cuda = target->cuda, narrow = sparse->dtype == GPUOPS_F32;
+    struct pcg_tiling tiling = {
+        .threads = cuda ? CUDA_THREADS : SPARSE_THREADS,
+        .rows = cuda ? 2 : 1,
+        .packs = (int32_t)clamp(services->tuning(node, "pcg_packs", cuda && narrow ? 3 : 2), 2, 4),
+        .fresh_packs = cuda && narrow ? 2 : 1,
+    };
+    share_out(node, target, &tiling);
+    tiling.shared_bytes = bytes * PACK * tiling.packs * tiling.threads;
+    if (!cuda)
+        return tiling;
+    tiling.shared_bytes += BOARD_BYTES;
+    const int64_t spare_bytes = clamp(target->max_shared_bytes, 0, MOST_SHARED_BYTES) - tiling.shared_bytes;
+    const int64_t wanted = divide_up(sparse->rows / tiling.groups + SPARE_SLOTS, SLOT_STEP) * SLOT_STEP;
+    tiling.slots = clamp(spare_bytes / (NEAR_VECTORS * bytes), 0, wanted);
+    tiling.shared_bytes += tiling.slots * NEAR_VECTORS * bytes;
     return tiling;
 }
 
@@ -70,13 +80,11 @@ static gpuops_argument bits_of(double value)
 static const char *macros_for(gpuops_node *node, struct pcg_tiling tiling)
 {
     const gpuops_services *services = node->services;
-    return services->format(
-        node,
-        "%s#define ROWS %d\n#define PACKS %d\n#define FRESH_PACKS %d\n#define BOARD_BYTES %d\n"
-        "#define AHEAD %d\n#define TURN %d\n#define STREAM %d\n#define NEAR_VECTORS %d\n#define GATHER %d\n#define CACHED %d\n#define TRACE %d\n#define SUMMED_AT_ONCE %d\n#define EARLY %d\n#define MOST_FETCHED_BYTES 131072\n",
-        sparse_real_macro(node), tiling.rows, tiling.packs, tiling.fresh_packs, BOARD_BYTES,
-        (int)services->tuning(node, "ahead", 1), (int)services->tuning(node, "turn", 2),
-        (int)services->tuning(node, "stream", 0), (int)services->tuning(node, "near", 4), (int)services->tuning(node, "gather", 0), (int)services->tuning(node, "cached", 0), (int)services->tuning(node, "trace", 0), (int)services->tuning(node, "once", 4), (int)services->tuning(node, "early", 1));
+    const struct sparse *sparse = node->state;
+    return services->format(node,
+        "%s#define REAL_BYTES %d\n#define ROWS %d\n#define PACKS %d\n#define FRESH_PACKS %d\n"
+        "#define SLOTS %d\n#define BOARD_BYTES %d\n",
+        sparse_real_macro(node), services->dtype_info(sparse->dtype)->bytes, tiling.rows, tiling.packs, tiling.fresh_packs, (int)tiling.slots, BOARD_BYTES);
 }
 
 static gpuops_status list_steps(gpuops_node *node, gpuops_steps *steps)
@@ -103,14 +111,13 @@ static gpuops_status list_steps(gpuops_node *node, gpuops_steps *steps)
             .groups = crews * tiling.groups,
             .threads = tiling.threads,
             .shared_bytes = tiling.shared_bytes,
-            .resident = (int32_t)services->tuning(node, "pcg_resident", 1),
             .cooperative = cuda,
             GPUOPS_ARGUMENTS(out[PCG_X].data, out[PCG_STATUS].data, out[PCG_ITERATIONS].data,
                              out[PCG_RESIDUAL].data, in[B].data, in[X0].data, in[FAULT].data,
                              in[POSITIONS].data, in[OFFSETS].data, in[COLUMNS].data,
                              in[PIECE_STARTS].data, in[TABLE].data, in[LAID].data, in[DIAGONAL].data,
                              status, vectors, piece_sums, group_sums, solves, counters,
-                             gpuops_number(sparse->rows), gpuops_number(pitch), gpuops_number(pieces), gpuops_number(tiling.slots),
+                             gpuops_number(sparse->rows), gpuops_number(pitch), gpuops_number(pieces),
                              gpuops_number(sparse->batch), gpuops_number(crews), bits_of(sparse->rtol),
                              bits_of(sparse->atol), gpuops_number(sparse->max_iterations),
                              gpuops_number(sparse->flags), gpuops_number(copy))});

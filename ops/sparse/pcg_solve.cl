@@ -1,11 +1,15 @@
-/* The kernel of pcg_mcgs. Needs REAL, ROWS, PACKS, FRESH_PACKS and BOARD_BYTES. */
+/* The kernel of pcg_mcgs. Needs REAL, REAL_BYTES, ROWS, PACKS, FRESH_PACKS, SLOTS and BOARD_BYTES. */
 #include "grid.cl"
 #include "sparse_common.cl"
 
 #include "pcg_control.cl"
 #include "pcg_memory.cl"
 #include "pcg_slices.cl"
-#include "pcg_tasks.cl"
+#include "pcg_system.cl"
+
+#include "pcg_bands.cl"
+#include "pcg_elements.cl"
+
 #if IS_CUDA
 #include "pcg_resident.cl"
 #else
@@ -22,7 +26,7 @@ STAGE void solve_systems(GLOBAL REAL *x, GLOBAL i64 *status, GLOBAL i64 *iterati
                          GLOBAL const REAL *values, GLOBAL const REAL *diagonal,
                          GLOBAL u64 *failure, GLOBAL REAL *vectors, GLOBAL f64 *piece_sums,
                          GLOBAL f64 *group_sums, GLOBAL u8 *solves, GLOBAL u32 *counters, i64 n,
-                         i64 pitch, i64 pieces, i64 slots, i64 batch, i64 crews, i64 rtol_bits, i64 atol_bits,
+                         i64 pitch, i64 pieces, i64 batch, i64 crews, i64 rtol_bits, i64 atol_bits,
                          i64 max_iterations, i64 flags, i64 copy, SHARED u8 *shared)
 {
     const i32 groups = (i32)((u32)GROUP_COUNT / (u32)crews), crew = (i32)GROUP_NUMBER / groups;
@@ -34,8 +38,7 @@ STAGE void solve_systems(GLOBAL REAL *x, GLOBAL i64 *status, GLOBAL i64 *iterati
                             x,
                             vectors + (i64)crew * VECTORS * pitch,
                             piece_sums + crew * pieces,
-                            (SHARED REAL *)(shared + IS_CUDA * (TEAMS * TEAM_SCRATCH_BYTES + BOARD_BYTES)),
- pitch, IS_CUDA ? (i32)slots : 0,
+pitch, 0,
                             (flags & HAS_X0) != 0};
     const struct request request = {batch,          crews,      F64_FROM_BITS(rtol_bits),
                                     F64_FROM_BITS(atol_bits),   max_iterations, (i32)flags,
@@ -44,6 +47,7 @@ STAGE void solve_systems(GLOBAL REAL *x, GLOBAL i64 *status, GLOBAL i64 *iterati
     group_sums += (i64)crew * 2 * SOLVE_SUMS * groups;
 #if IS_CUDA
     const struct meeting meeting = {counters + crew * COUNTER_PITCH, group_sums};
+    system.near_vectors = (u32)__cvta_generic_to_shared(shared + TEAMS * TEAM_SCRATCH_BYTES + BOARD_BYTES);
     solve_resident(&system, &request, crew, meeting, team, shared);
 #else
     solves += (i64)crew * 2 * SOLVE_STATE_BYTES;

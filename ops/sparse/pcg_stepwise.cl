@@ -72,7 +72,7 @@ STAGE void solve_stepwise(const struct system *system, const struct request *req
         const struct band band = find_band(system, task, number / 2, team);
         number |= !starts_with_pieces(task, number / 2, band);
         if (number % 2)
-            take_rows(sums, system, orders, band, team);
+            take_rows(sums, system, orders, band, 0, team);
         else
             take_pieces(system, orders, band, team);
     }

@@ -91,8 +91,14 @@ static inline void set_real(void *array, gpuops_dtype dtype, int64_t index, doub
 static inline double row_times(const struct csr *a, i32 row, const void *x, gpuops_dtype x_dtype)
 {
     double sum = 0;
-    for (i32 at = a->indptr[row]; at < a->indptr[row + 1]; at++)
-        sum += real_at(a->values, a->dtype, at) * real_at(x, x_dtype, a->indices[at]);
+    const i32 begin = a->indptr[row], end = a->indptr[row + 1];
+    /* A loop for each pair of types, so that none tests them. x is never the narrower. */
+    for (i32 at = begin; x_dtype == GPUOPS_F32 && at < end; at++)
+        sum += real_at(a->values, GPUOPS_F32, at) * real_at(x, GPUOPS_F32, a->indices[at]);
+    for (i32 at = begin; x_dtype != a->dtype && at < end; at++)
+        sum += real_at(a->values, GPUOPS_F32, at) * real_at(x, GPUOPS_F64, a->indices[at]);
+    for (i32 at = begin; a->dtype == GPUOPS_F64 && at < end; at++)
+        sum += real_at(a->values, GPUOPS_F64, at) * real_at(x, GPUOPS_F64, a->indices[at]);
     return sum;
 }
 

@@ -170,7 +170,9 @@ enum {
 
 /* Each of a crew's groups owns an equal run of each colour's rows. A colour is near if a group can
  * keep its run on chip, in the slots from `slot`. Where a row's group owns an entry's column too, and
- * that is near, the layout has ~slot in place of the column's position. */
+ * that is near, the layout has NEAR_COLUMN + slot in place of the column's position. */
+#define NEAR_COLUMN (-0x7fffffff - 1)
+
 struct run {
     i32 length;
     i32 slot; /* -1 if the colour is not near. */
@@ -194,7 +196,8 @@ enum vector {
     VECTOR_CANDIDATE,
     VECTOR_RESIDUAL,
     VECTOR_RIGHT_SIDE,
-    VECTORS
+    VECTORS,
+    NEAR_VECTORS = VECTOR_CORRECTION
 };
 
 enum {

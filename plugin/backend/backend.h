@@ -66,6 +66,7 @@ struct dispatch {
     bool cooperative;
     void **parameters; /* Where each one's value is. */
     size_t *parameter_bytes;
+    bool again; /* The parameters are those of the kernel's last launch, and a wait will follow. */
 };
 
 /* When a step began and ended on the device. Starts as zeros, and may be used again. */

@@ -159,13 +159,14 @@ static gpuops_status launch(const struct queue *queue, const struct dispatch *di
                             struct error *error)
 {
     const struct opencl_loader *loader = loader_of(queue->device);
-    for (int i = 0; i < dispatch->parameter_count; i++)
+    for (int i = 0; !dispatch->again && i < dispatch->parameter_count; i++)
         TRY_OPENCL(loader, clSetKernelArg, dispatch->kernel, i, dispatch->parameter_bytes[i],
                    dispatch->parameters[i]);
     const size_t group_threads = dispatch->threads, all_threads = group_threads * dispatch->groups;
     TRY_OPENCL(loader, clEnqueueNDRangeKernel, queue->handle, dispatch->kernel, 1, NULL,
                &all_threads, &group_threads, 0, NULL, next_event(queue));
-    TRY_OPENCL(loader, clFlush, queue->handle);
+    if (!dispatch->again)
+        TRY_OPENCL(loader, clFlush, queue->handle);
     return GPUOPS_OK;
 }
 
