@@ -150,7 +150,8 @@ static enum status load_inputs(struct session *session)
     const cJSON *declared = json_member(session->declared, "inputs");
     const struct assignments *given = &session->options->inputs;
     struct arrays *inputs = &session->request.inputs;
-    inputs->items = allocate((size_t)cJSON_GetArraySize(declared) + given->count, sizeof *inputs->items);
+    inputs->items =
+        allocate((size_t)cJSON_GetArraySize(declared) + given->count, sizeof *inputs->items);
     for (size_t i = 0; i < given->count; i++)
         if (!find_matrix(session, given->items[i].name))
             TRY(require_port(session, "inputs", given->items[i].name));

@@ -5,8 +5,8 @@
 
 /* Entry k of row i is in column (key k - i), and its value depends on the pair alone, so that a
  * square matrix is symmetric. Columns come unsorted, and some more than once. */
-static void fill_entry(int64_t row, int64_t k, int64_t columns, int64_t row_entries, int32_t *column,
-                       double *value)
+static void fill_entry(int64_t row, int64_t k, int64_t columns, int64_t row_entries,
+                       int32_t *column, double *value)
 {
     const int64_t key = k * k * 7919 % columns;
     *column = (int32_t)((k ? key + columns - row % columns : row) % columns);

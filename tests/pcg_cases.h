@@ -51,9 +51,11 @@ static inline void fill_b(struct trial *trial, int64_t count, double value)
 static inline double assert_ends(const struct trial *trial, const struct outcome *outcome,
                                  int64_t problem, int status)
 {
-    const double residual = relative_residual(trial, &trial->inputs[B], &outcome->outputs[X], problem);
+    const double residual =
+        relative_residual(trial, &trial->inputs[B], &outcome->outputs[X], problem);
     assert_int_equal((int)real_of(&outcome->outputs[STATUS], problem), status);
-    assert_true(fabs(real_of(&outcome->outputs[RESIDUAL], problem) - residual) <= 1e-3 * residual + 1e-14);
+    assert_true(fabs(real_of(&outcome->outputs[RESIDUAL], problem) - residual) <=
+                1e-3 * residual + 1e-14);
     return residual;
 }
 

@@ -12,7 +12,8 @@ static char example[PATH_MAX], data_folder[PATH_MAX];
 static inline int set_up(void **state)
 {
     const char *folder = test_data_path("");
-    if (!realpath("examples/pcg/matrix.json", example) || (folder && !realpath(folder, data_folder)))
+    if (!realpath("examples/pcg/matrix.json", example) ||
+        (folder && !realpath(folder, data_folder)))
         return -1;
     return enter_scratch_folder(state);
 }
@@ -22,8 +23,9 @@ static inline void assert_public_matrices_converge(const char *device)
 {
     if (!*data_folder)
         skip();
-    shell(0, "sed 's/\"op\"/\"rtol\": 1e-6, &/' '%s' > strict.json && for a in '%s'/spd/*.mtx; do "
-             "\"$SIM\" run strict.json -i A=\"$a\" -i b=1 --device '%s' || exit; done",
+    shell(0,
+          "sed 's/\"op\"/\"rtol\": 1e-6, &/' '%s' > strict.json && for a in '%s'/spd/*.mtx; do "
+          "\"$SIM\" run strict.json -i A=\"$a\" -i b=1 --device '%s' || exit; done",
           example, data_folder, device);
 }
 

@@ -103,7 +103,8 @@ static void stalls_where_f32_can_get_no_further(void **state)
     lenient.graph = pcg_graph("", "", true);
     unowned.graph = pcg_graph("", "'rtol': 1e-5, ", false);
     FOR_EACH_DEVICE (device) {
-        const struct outcome stalled = run_trial(device, &strict), content = run_trial(device, &lenient);
+        const struct outcome stalled = run_trial(device, &strict),
+                             content = run_trial(device, &lenient);
         const double residual = assert_ends(&strict, &stalled, 0, 2);
         assert_true(residual > 1e-5 && residual < 1e-2);
         assert_true(real_of(&stalled.outputs[ITERATIONS], 0) < 1500);
@@ -214,7 +215,8 @@ static void assert_fault(struct trial trial, const char *message, bool of_the_nu
         for (int owns = 0; owns < 2; owns++) {
             trial.graph = pcg_graph(trial.inputs[EXTRA].name ? "colors" : "", "", owns);
             const struct outcome outcome = try_trial(device, &trial);
-            assert_int_equal(outcome.status, owns && of_the_numbers ? GPUOPS_OK : GPUOPS_NUMBERS_FAILED);
+            assert_int_equal(outcome.status,
+                             owns && of_the_numbers ? GPUOPS_OK : GPUOPS_NUMBERS_FAILED);
             assert_contains(outcome.message, owns && of_the_numbers ? "" : message);
             assert_true(isnan(real_of(&outcome.outputs[X], 0)));
             if (owns)
@@ -235,11 +237,14 @@ static struct trial spoiled_chain(int part, int64_t index, double value)
 static void each_fault_names_its_first_row(void **state)
 {
     (void)state;
-    assert_fault(spoiled_chain(INDPTR, 0, 1), "row 0 of the matrix does not start at entry 0", false);
+    assert_fault(spoiled_chain(INDPTR, 0, 1), "row 0 of the matrix does not start at entry 0",
+                 false);
     assert_fault(spoiled_chain(INDPTR, 8, -5), "row 7 of the matrix ends before it begins", false);
-    assert_fault(spoiled_chain(INDICES, 30, N), "row 10 of the matrix has a column index out", false);
+    assert_fault(spoiled_chain(INDICES, 30, N), "row 10 of the matrix has a column index out",
+                 false);
     assert_fault(spoiled_chain(INDICES, 33, -1), "row 11 of the matrix has a column index", false);
-    assert_fault(spoiled_chain(ENTRIES, 30, NAN), "row 10 of the matrix has a value that is not", true);
+    assert_fault(spoiled_chain(ENTRIES, 30, NAN), "row 10 of the matrix has a value that is not",
+                 true);
     assert_fault(spoiled_chain(ENTRIES, 29, 0), "row 10 of the matrix has a diagonal", true);
     assert_fault(spoiled_chain(ENTRIES, 29, -2), "row 10 of the matrix has a diagonal", true);
     assert_fault(spoiled_chain(ENTRIES, 30, -0.999), "row 9 of the matrix differs from its", true);
@@ -273,10 +278,11 @@ static int launches_with(const char *constant)
 {
     const struct matrix matrix = chain(N);
     struct trial trial = pcg_trial(&matrix, GPUOPS_F32, "");
-    trial.graph = test_format("{'gpuops': 1, 'inputs': {'A': {'format': 'csr', 'constant': %s}, 'b': {}},"
-                              "'nodes': [{'op': 'pcg_mcgs', 'in': {'a': 'A', 'b': 'b'}, 'out': 'x'}],"
-                              "'outputs': ['x']}",
-                              constant);
+    trial.graph =
+        test_format("{'gpuops': 1, 'inputs': {'A': {'format': 'csr', 'constant': %s}, 'b': {}},"
+                    "'nodes': [{'op': 'pcg_mcgs', 'in': {'a': 'A', 'b': 'b'}, 'out': 'x'}],"
+                    "'outputs': ['x']}",
+                    constant);
     return count_launches(&trial);
 }
 
@@ -293,7 +299,8 @@ static void new_values_go_into_a_constant_pattern(void **state)
     (void)state;
     const char *graph =
         "{'gpuops': 1, 'inputs': {'p': {'dtype': 'i32', 'shape': [3], 'constant': true},"
-        "'i': {'dtype': 'i32', 'shape': [4], 'constant': true}, 'v': {'shape': [4]}, 'b': {'shape': [2]}},"
+        "'i': {'dtype': 'i32', 'shape': [4], 'constant': true}, 'v': {'shape': [4]}, 'b': "
+        "{'shape': [2]}},"
         "'nodes': [{'op': 'pcg_mcgs', 'out': 'x',"
         "  'in': {'a': {'indptr': 'p', 'indices': 'i', 'values': 'v'}, 'b': 'b'}},"
         " {'op': 'map', 'expr': 'round(x * 100)', 'out': 'y'}], 'outputs': ['y']}";

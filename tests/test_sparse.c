@@ -1,13 +1,14 @@
 /* Sparse inputs, spmv and color, and the simulator's matrices. */
-#include "tests/support/matrices.h"
 #include "tests/sparse_files.h"
+#include "tests/support/matrices.h"
 
 #include <math.h>
 
 enum { N = 3000, CAPACITY = 60000, X = AFTER_MATRIX };
 
-static const char product[] = "{'gpuops': 1, 'inputs': {'A': {'format': 'csr'}, 'x': {}}, 'outputs': ['y'],"
-                              "'nodes': [{'op': 'spmv', 'in': {'a': 'A', 'x': 'x'}, 'out': 'y'}]}";
+static const char product[] =
+    "{'gpuops': 1, 'inputs': {'A': {'format': 'csr'}, 'x': {}}, 'outputs': ['y'],"
+    "'nodes': [{'op': 'spmv', 'in': {'a': 'A', 'x': 'x'}, 'out': 'y'}]}";
 static const char coloring[] = "{'gpuops': 1, 'inputs': {'A': {'format': 'csr'}}, 'outputs': ['y'],"
                                "'nodes': [{'op': 'color', 'in': 'A', 'out': 'y'}]}";
 
@@ -116,10 +117,11 @@ static void one_triangle_cannot_be_colored(void **state)
 
 static struct trial declared_as(const char *declaration, const char *port)
 {
-    return small_product(test_format("{'gpuops': 1, 'inputs': {'A': %s, 'x': {'shape': [2, 'k']}},"
-                                     "'nodes': [{'op': 'spmv', 'in': {'a': %s, 'x': 'x'}, 'out': 'y'}],"
-                                     "'outputs': ['y']}",
-                                     declaration, port));
+    return small_product(
+        test_format("{'gpuops': 1, 'inputs': {'A': %s, 'x': {'shape': [2, 'k']}},"
+                    "'nodes': [{'op': 'spmv', 'in': {'a': %s, 'x': 'x'}, 'out': 'y'}],"
+                    "'outputs': ['y']}",
+                    declaration, port));
 }
 
 static void declarations_are_checked(void **state)
@@ -148,10 +150,12 @@ static void declarations_are_checked(void **state)
 static void the_simulator_solves_a_matrix_market_file(void **state)
 {
     (void)state;
-    write_file("a.mtx", "%%MatrixMarket matrix coordinate real symmetric\n2 2 3\n1 1 4\n2 1 1\n2 2 3\n");
+    write_file("a.mtx",
+               "%%MatrixMarket matrix coordinate real symmetric\n2 2 3\n1 1 4\n2 1 1\n2 2 3\n");
     write_file("b.mtx", "%%MatrixMarket matrix array real general\n2 1\n6\n7\n");
-    assert_contains(shell(0, "\"$SIM\" run '%s' -i A=a.mtx -i b=b.mtx --device cpu", example).output,
-                    "x: f64[2]  min 1  max 2");
+    assert_contains(
+        shell(0, "\"$SIM\" run '%s' -i A=a.mtx -i b=b.mtx --device cpu", example).output,
+        "x: f64[2]  min 1  max 2");
     assert_sim_fails(2, test_format("run '%s' -i b=1", example), "add -i A=FILE.mtx");
     assert_sim_fails(2, test_format("run '%s' -i A=a.npy -i b=1", example), "bind A.indptr");
 }
@@ -160,8 +164,10 @@ static void public_matrices_converge_on_the_host(void **state)
 {
     (void)state;
     assert_public_matrices_converge("cpu");
-    assert_sim_fails(1, test_format("run strict.json -i A='%s/not_spd/Trefethen_zerodiag.mtx' -i b=1 "
-                                    "--device cpu", data_folder),
+    assert_sim_fails(1,
+                     test_format("run strict.json -i A='%s/not_spd/Trefethen_zerodiag.mtx' -i b=1 "
+                                 "--device cpu",
+                                 data_folder),
                      "not positive definite");
 }
 

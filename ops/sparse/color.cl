@@ -1,6 +1,7 @@
-/* Colours a graph as sparse_rules.cl says. In a round, each vertex whose earlier neighbours all have
- * colours takes the first that is free, which gives what a sequential pass would. A step reads one
- * copy of the colours and writes the other; between steps, one group decides what comes next. */
+/* Colours a graph as sparse_rules.cl says. In a round, each vertex whose earlier neighbours all
+ * have colours takes the first that is free, which gives what a sequential pass would. A step reads
+ * one copy of the colours and writes the other; between steps, one group decides what comes next.
+ */
 #include "grid.cl"
 #include "sparse_common.cl"
 
@@ -183,7 +184,8 @@ STAGE void verify_entry(struct graph graph, struct results results, i64 entry)
 }
 
 /* Collective. */
-STAGE void take_step(struct graph graph, struct results results, bool idle, SHARED struct survey *surveys)
+STAGE void take_step(struct graph graph, struct results results, bool idle,
+                     SHARED struct survey *surveys)
 {
     const i32 job = idle ? JOB_DONE : graph.progress->job;
     struct turn turn = {0, 0, 0, 0};
@@ -252,15 +254,19 @@ STAGE void color_graph(GLOBAL i64 *colors, GLOBAL u64 *status, GLOBAL u64 *fault
 {
     SHARED struct survey *surveys = (SHARED struct survey *)shared;
     const struct results results = {colors, fault, status, entry_rows, reports};
-    struct graph graph = {(i32)n,       indptr,
-                          indices,      work,
-                          work + n,     work + 2 * n,
-                          work + 3 * n, work + 4 * n,
+    struct graph graph = {(i32)n,
+                          indptr,
+                          indices,
+                          work,
+                          work + n,
+                          work + 2 * n,
+                          work + 3 * n,
+                          work + 4 * n,
                           (GLOBAL struct progress *)progress,
                           (SHARED i32 *)(surveys + GROUP_THREADS + 1)};
     if (part == 0 && THREAD_NUMBER == 0) {
-        const struct progress start = {*fault == NO_FAULT ? JOB_START : JOB_WRITE, 0, {-1, 0, 0, 0},
-                                       0, 0, 0};
+        const struct progress start = {
+            *fault == NO_FAULT ? JOB_START : JOB_WRITE, 0, {-1, 0, 0, 0}, 0, 0, 0};
         *graph.progress = start;
     }
 #if IS_CUDA

@@ -95,7 +95,8 @@ void sparse_describe_failure(const gpuops_node *node, uint64_t failure, char *te
     const int64_t place = (int64_t)(failure - (fault << FAULT_SHIFT));
     char range[64] = "";
     if (fault == FAULT_COLUMN)
-        snprintf(range, sizeof range, "; it must be at least 0 and below %" PRId64, sparse->columns);
+        snprintf(range, sizeof range, "; it must be at least 0 and below %" PRId64,
+                 sparse->columns);
     if (fault < FAULT_SOLVE)
         snprintf(text, bytes, "row %" PRId64 " of the matrix %s%s", place, facts[fault], range);
     else
@@ -128,15 +129,15 @@ void csr_add_check(gpuops_node *node, gpuops_steps *steps, gpuops_argument fault
     const struct sparse *sparse = node->state;
     const gpuops_argument indptr = steps->inputs[INDPTR].data;
     for (int clears = 1; clears >= 0; clears--)
-        sparse_launch(node, steps, clears ? 1 : clamp(sparse->entries, sparse->rows, INT64_MAX),
-                      (gpuops_launch){
-                          .source = "csr_check.cl",
-                          .function = "check_pattern",
-                          GPUOPS_ARGUMENTS(fault, entry_rows ? *entry_rows : indptr, indptr,
-                                           steps->inputs[INDICES].data, gpuops_number(sparse->rows),
-                                           gpuops_number(sparse->columns),
-                                           gpuops_number(sparse->entries), gpuops_number(clears),
-                                           gpuops_number(entry_rows != NULL))});
+        sparse_launch(
+            node, steps, clears ? 1 : clamp(sparse->entries, sparse->rows, INT64_MAX),
+            (gpuops_launch){
+                .source = "csr_check.cl",
+                .function = "check_pattern",
+                GPUOPS_ARGUMENTS(fault, entry_rows ? *entry_rows : indptr, indptr,
+                                 steps->inputs[INDICES].data, gpuops_number(sparse->rows),
+                                 gpuops_number(sparse->columns), gpuops_number(sparse->entries),
+                                 gpuops_number(clears), gpuops_number(entry_rows != NULL))});
 }
 
 u64 csr_open(const gpuops_node *node, const gpuops_rows *rows, struct csr *matrix)

@@ -63,7 +63,8 @@ static void take_turn(const struct coloring *coloring, struct turn turn)
         if (coloring->colors[vertex] != turn.color)
             continue;
         const i32 lot = draw_lot(turn, sizes, vertex), window = draw_window(turn, vertex);
-        if (lot >= sizes[turn.color] - turn.share || indptr[vertex + 1] - indptr[vertex] > CROWDED_ROW)
+        if (lot >= sizes[turn.color] - turn.share ||
+            indptr[vertex + 1] - indptr[vertex] > CROWDED_ROW)
             continue;
         const i32 color =
             choose_color(turn, sizes, lot, window, neighbours_colors(coloring, vertex, window));

@@ -125,7 +125,8 @@ static void iterate(const struct solver *solver, double aim, struct result *resu
             v[X][i] += alpha * v[P][i];
             v[R][i] -= alpha * v[Z][i];
         }
-    } while (++result->iterations < solver->sparse->max_iterations && sqrt(dot(solver, R, R)) > aim);
+    } while (++result->iterations < solver->sparse->max_iterations &&
+             sqrt(dot(solver, R, R)) > aim);
 }
 
 /* Rounds x as it will be returned, and leaves its residual in r. */
@@ -199,7 +200,8 @@ static struct result solve(struct solver *solver, const gpuops_rows *rows, int64
     for (i32 i = 0; i < solver->a.rows; i++) {
         v[B][i] = ldexp(v[B][i], solver->exponent);
         if (rows->inputs[PCG_X0])
-            v[X][i] = ldexp(real_at(rows->inputs[PCG_X0], sparse->dtype, first + i), solver->exponent);
+            v[X][i] =
+                ldexp(real_at(rows->inputs[PCG_X0], sparse->dtype, first + i), solver->exponent);
     }
     solver->b_norm = sqrt(dot(solver, B, B));
     solver->target = fmax(sparse->rtol * solver->b_norm, ldexp(sparse->atol, solver->exponent));
@@ -217,7 +219,8 @@ static void deliver(const struct solver *solver, gpuops_rows *rows, int64_t prob
                     struct result result, u64 fault)
 {
     const bool takes_status = rows->outputs[PCG_STATUS], failed = result.outcome != CONVERGED;
-    const bool spoiled = fault != NO_FAULT || result.outcome == NOT_FINITE || (failed && !takes_status);
+    const bool spoiled =
+        fault != NO_FAULT || result.outcome == NOT_FINITE || (failed && !takes_status);
     const gpuops_dtype dtype = solver->a.dtype;
     for (i32 i = 0; i < solver->a.rows; i++)
         set_real(rows->outputs[PCG_X], dtype, problem * solver->a.rows + i,

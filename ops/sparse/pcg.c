@@ -3,7 +3,8 @@
 
 #include <inttypes.h>
 
-#define OUTPUTS "'out': {'x': 'x', 'status': 'status', 'iterations': 'iterations', 'residual': 'residual'}"
+#define OUTPUTS \
+    "'out': {'x': 'x', 'status': 'status', 'iterations': 'iterations', 'residual': 'residual'}"
 
 gpuops_status pcg_describe(gpuops_node *node, const gpuops_port *b, bool has_x0)
 {
@@ -34,7 +35,8 @@ gpuops_status pcg_describe(gpuops_node *node, const gpuops_port *b, bool has_x0)
 }
 
 /* A scalar stands for a vector, but an axis of one does not: that is a column given by mistake. */
-static gpuops_status join_vectors(gpuops_node *node, const char *name, int port, gpuops_shape *shape)
+static gpuops_status join_vectors(gpuops_node *node, const char *name, int port,
+                                  gpuops_shape *shape)
 {
     const gpuops_shape *own = &node->inputs[port].shape;
     const int64_t n = shape->extents[shape->rank - 1];
@@ -49,8 +51,9 @@ static gpuops_status join_vectors(gpuops_node *node, const char *name, int port,
 
 static gpuops_status add_colors(gpuops_node *node)
 {
-    GPUOPS_TRY(node->services->expand(node, "{'op': 'color_pattern', 'out': 'own_colors', "
-                                            "'in': {'indptr': 'a_indptr', 'indices': 'a_indices'}}"));
+    GPUOPS_TRY(node->services->expand(node,
+                                      "{'op': 'color_pattern', 'out': 'own_colors', "
+                                      "'in': {'indptr': 'a_indptr', 'indices': 'a_indices'}}"));
     return node->services->expand(
         node, "{'op': 'pcg_mcgs', 'inherit': true, " OUTPUTS ", 'in': {'b': 'b', 'x0': 'x0', "
               "'colors': 'own_colors', "
@@ -110,13 +113,15 @@ static gpuops_status lower(gpuops_node *node, const gpuops_target *target)
         "'op': 'pcg_count', 'in': {'indptr': 'a_indptr', 'fault': 'pattern_fault', 'maps': 'maps', "
         "'ranks': 'ranks', 'positions': 'positions'}, 'out': 'sizes'",
         "'op': 'scan', 'in': 'sizes', 'exclusive': true, 'out': 'offsets'",
-        node->services->format(node,
-        "'op': 'pcg_place', 'groups': %" PRId64 ", 'slots': %" PRId64 ", "
-        "'in': {'indptr': 'a_indptr', 'indices': 'a_indices', "
-        "'fault': 'pattern_fault', 'maps': 'maps', 'ranks': 'ranks', 'positions': 'positions', "
-        "'entry_rows': 'entry_rows', 'numbers': 'numbers', 'offsets': 'offsets'}, "
-        "'out': {'places': 'places', 'columns': 'columns', 'table': 'table', "
-        "'piece_starts': 'piece_starts'}", tiling.groups, tiling.slots),
+        node->services->format(
+            node,
+            "'op': 'pcg_place', 'groups': %" PRId64 ", 'slots': %" PRId64 ", "
+            "'in': {'indptr': 'a_indptr', 'indices': 'a_indices', "
+            "'fault': 'pattern_fault', 'maps': 'maps', 'ranks': 'ranks', 'positions': 'positions', "
+            "'entry_rows': 'entry_rows', 'numbers': 'numbers', 'offsets': 'offsets'}, "
+            "'out': {'places': 'places', 'columns': 'columns', 'table': 'table', "
+            "'piece_starts': 'piece_starts'}",
+            tiling.groups, tiling.slots),
         "'op': 'pcg_values', 'in': {'indptr': 'a_indptr', 'indices': 'a_indices', "
         "'values': 'a_values', 'pattern_fault': 'pattern_fault', 'entry_rows': 'entry_rows', "
         "'places': 'places', 'positions': 'positions', 'offsets': 'offsets'}, "

@@ -9,19 +9,22 @@ struct row {
 };
 
 /* Only loads, so that nothing waits for them yet. */
-STAGE struct row load_row(const struct system *system, struct orders orders, struct band band, u32 at)
+STAGE struct row load_row(const struct system *system, struct orders orders, struct band band,
+                          u32 at)
 {
     const bool forward = orders.task == TASK_FORWARD, refreshes = orders.task == TASK_REFRESH;
-    const struct row row = {worked_out(system->layout.diagonal)[at],
-                            load_own(system, refreshes ? VECTOR_RESIDUAL : VECTOR_DIRECTION, band, at),
-                            refreshes && orders.adopts ? 0 : load_own(system, VECTOR_RECURRENCE, band, at),
-                            forward ? load_own(system, VECTOR_SWEPT + !orders.turn, band, at) : 0,
-                            forward ? vector(system, VECTOR_CORRECTION)[at] : 0};
+    const struct row row = {
+        worked_out(system->layout.diagonal)[at],
+        load_own(system, refreshes ? VECTOR_RESIDUAL : VECTOR_DIRECTION, band, at),
+        refreshes && orders.adopts ? 0 : load_own(system, VECTOR_RECURRENCE, band, at),
+        forward ? load_own(system, VECTOR_SWEPT + !orders.turn, band, at) : 0,
+        forward ? vector(system, VECTOR_CORRECTION)[at] : 0};
     return row;
 }
 
 /* Does all for the row that needs no other row. */
-STAGE void open_row(const struct system *system, struct orders orders, struct band band, u32 at, struct row *row)
+STAGE void open_row(const struct system *system, struct orders orders, struct band band, u32 at,
+                    struct row *row)
 {
     if (orders.task == TASK_BACKWARD) {
         row->right = row->diagonal * row->recurrence + orders.factor * row->right;
@@ -60,14 +63,17 @@ STAGE void close_row(f64 sums[SOLVE_SUMS], const struct system *system, struct o
 
 /* Collective. Only the fresh entries are likely to be waited for, so they come last. */
 STAGE void sweep_slice(f64 sums[SOLVE_SUMS], const struct system *system, struct orders orders,
-                       struct band band, struct range slice, struct triangle triangle, struct team team)
+                       struct band band, struct range slice, struct triangle triangle,
+                       struct team team)
 {
     const struct layout *layout = &system->layout;
     const int solved = VECTOR_SWEPT + orders.turn;
     const struct source swept = source_of(system, solved, solved, true);
     const int upper = orders.task == TASK_BACKWARD;
-    const struct span old = find_span(layout, PART_LOWER_OLD + 2 * upper, slice, triangle.old, team);
-    const struct span fresh = find_span(layout, PART_LOWER_FRESH + 2 * upper, slice, triangle.fresh, team);
+    const struct span old =
+        find_span(layout, PART_LOWER_OLD + 2 * upper, slice, triangle.old, team);
+    const struct span fresh =
+        find_span(layout, PART_LOWER_FRESH + 2 * upper, slice, triangle.fresh, team);
     struct row rows[ROWS];
     REAL row_sums[ROWS];
     EACH_ROW (i) {
@@ -83,7 +89,8 @@ STAGE void sweep_slice(f64 sums[SOLVE_SUMS], const struct system *system, struct
             open_row(system, orders, band, (u32)row_in(slice, i, team), &rows[i]);
     if (base < fresh.last)
         narrow_add_chunk(row_sums, &held, &fresh, base, FRESH_PACKS, swept, false, team);
-    narrow_add_span(row_sums, layout, &fresh, base + FRESH_PACKS * TEAM * PACK, FRESH_PACKS, swept, false, team);
+    narrow_add_span(row_sums, layout, &fresh, base + FRESH_PACKS * TEAM * PACK, FRESH_PACKS, swept,
+                    false, team);
     EACH_ROW (i) {
         const i32 at = row_in(slice, i, team);
         if (at < slice.end && has_pieces(band))
@@ -126,11 +133,13 @@ STAGE void multiply_slice(f64 sums[SOLVE_SUMS], const struct system *system, str
 }
 
 /* Collective. A band's first step. */
-STAGE void take_pieces(const struct system *system, struct orders orders, struct band band, struct team team)
+STAGE void take_pieces(const struct system *system, struct orders orders, struct band band,
+                       struct team team)
 {
-    sum_pieces(system->piece_sums, &system->layout, band.pieces,
-               vector(system, is_sweep(orders.task) ? VECTOR_SWEPT + orders.turn : VECTOR_CANDIDATE),
-               orders.task == TASK_MAGNITUDE, team);
+    sum_pieces(
+        system->piece_sums, &system->layout, band.pieces,
+        vector(system, is_sweep(orders.task) ? VECTOR_SWEPT + orders.turn : VECTOR_CANDIDATE),
+        orders.task == TASK_MAGNITUDE, team);
 }
 
 /* Collective. Its second. `known` is the triangle of the team's first slice, or NULL. */
@@ -144,9 +153,11 @@ STAGE void take_rows(f64 sums[SOLVE_SUMS], const struct system *system, struct o
             return;
         if (is_sweep(orders.task))
             sweep_slice(sums, system, orders, band, slice,
-                        known && round == 0 ? *known : find_triangle(&system->layout, orders.task == TASK_BACKWARD, slice), team);
+                        known && round == 0
+                            ? *known
+                            : find_triangle(&system->layout, orders.task == TASK_BACKWARD, slice),
+                        team);
         else
             multiply_slice(sums, system, orders, band, slice, team);
     }
 }
-

@@ -25,7 +25,6 @@ struct board {
     struct triangle triangles[2][NEAR_BANDS][TEAMS]; /* Of each team's first slice. */
 };
 
-
 STAGE struct band look_up_band(const struct system *system, const struct board *board, i32 task,
                                i32 index, struct team team)
 {
@@ -34,7 +33,8 @@ STAGE struct band look_up_band(const struct system *system, const struct board *
     return find_band(system, task, index, team);
 }
 
-STAGE struct stretch find_stretch(const struct layout *layout, int upper, struct range rows, int stream)
+STAGE struct stretch find_stretch(const struct layout *layout, int upper, struct range rows,
+                                  int stream)
 {
     const i32 *offsets = layout->offsets + (2 * upper + stream % 2) * layout->n;
     const i32 first = offsets[rows.begin], count = offsets[rows.end] - first;
@@ -58,8 +58,9 @@ STAGE void fetch_ahead(const struct board *board, int upper, i32 index, struct t
     u64 policy;
     asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
     if (stretch.bytes)
-        asm volatile("cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;" ::"l"(stretch.begin),
-                     "r"(stretch.bytes), "l"(policy));
+        asm volatile(
+            "cp.async.bulk.prefetch.L2.global.L2::cache_hint [%0], %1, %2;" ::"l"(stretch.begin),
+            "r"(stretch.bytes), "l"(policy));
 #endif
 }
 
@@ -70,8 +71,10 @@ STAGE bool fetching_pays(const struct system *system, struct team team)
     const struct layout *layout = &system->layout;
     const struct band last = find_band(system, TASK_BACKWARD, 0, team);
     const struct triangle triangle = find_triangle(layout, 0, last.rows.own);
-    const struct range entries = triangle.old.begin < triangle.old.end ? triangle.old : triangle.fresh;
-    const i64 at = entries.begin + (i64)(entries.end - entries.begin) * GROUP_THREAD / GROUP_THREADS;
+    const struct range entries =
+        triangle.old.begin < triangle.old.end ? triangle.old : triangle.fresh;
+    const i64 at =
+        entries.begin + (i64)(entries.end - entries.begin) * GROUP_THREAD / GROUP_THREADS;
     return __syncthreads_count(layout->columns[at] < 0) > GROUP_THREADS / 16;
 }
 
@@ -82,10 +85,13 @@ STAGE void fill_board(struct board *board, const struct system *system, struct t
     for (int i = GROUP_THREAD; i < 2 * TEAMS * near_count; i += GROUP_THREADS) {
         const int upper = i / TEAMS % 2, index = i / TEAMS / 2;
         team.number = i % TEAMS;
-        const struct band band = find_band(system, upper ? TASK_BACKWARD : TASK_FORWARD, index, team);
-        board->triangles[upper][index][team.number] = find_triangle(&system->layout, upper, slice_of(band.rows, 0, team));
+        const struct band band =
+            find_band(system, upper ? TASK_BACKWARD : TASK_FORWARD, index, team);
+        board->triangles[upper][index][team.number] =
+            find_triangle(&system->layout, upper, slice_of(band.rows, 0, team));
         if (team.number < STREAMS)
-            board->stretches[upper][index][team.number] = find_stretch(&system->layout, upper, band.rows.own, team.number);
+            board->stretches[upper][index][team.number] =
+                find_stretch(&system->layout, upper, band.rows.own, team.number);
         if (team.number == 0)
             board->bands[upper][index] = band;
     }
@@ -95,4 +101,3 @@ STAGE void fill_board(struct board *board, const struct system *system, struct t
         board->fetched_bands = fetches ? near_count : 0;
     }
 }
-

@@ -33,11 +33,12 @@ enum written { WRITES_CANDIDATE, WRITES_ZEROS, WRITES_NANS };
 
 struct solve {
     i32 task, step;
-    i32 outcome; /* What it will be if the candidate is not good enough; CONVERGED while going on. */
+    i32 outcome; /* What it will be if the candidate is not good enough; CONVERGED while going on.
+                  */
     i32 written;
     i32 exponent; /* b and x are scaled by 2 to this, which brings rho near 1. */
-    i32 turn; /* Which of the two swept vectors the next sweep solves for. */
-    i32 adopts; /* The next refresh replaces r. */
+    i32 turn;     /* Which of the two swept vectors the next sweep solves for. */
+    i32 adopts;   /* The next refresh replaces r. */
     i32 restarted, must_restart, trusts_recurrence;
     i64 problem, iterations;
     f64 alpha, beta, rho;
@@ -211,7 +212,8 @@ STAGE enum task after_forward(struct solve *solve, const struct request *request
     solve->rho = sums[0];
     solve->estimate = sqrt(sums[1]);
     solve->iterations++;
-    const bool goes_on = solve->estimate > solve->aim && solve->iterations < request->max_iterations;
+    const bool goes_on =
+        solve->estimate > solve->aim && solve->iterations < request->max_iterations;
     return goes_on ? TASK_BACKWARD : TASK_CANDIDATE;
 }
 

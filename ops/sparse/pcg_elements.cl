@@ -30,17 +30,19 @@ STAGE struct element read_element(const struct system *system, i32 task, struct 
     if (task == TASK_CANDIDATE)
         element.second = vector(system, VECTOR_CORRECTION)[i];
     if (task == TASK_RESTART || (task == TASK_WRITE && frame.written == WRITES_CANDIDATE))
-        element.first = vector(system, VECTOR_CANDIDATE)[task == TASK_WRITE ? (u32)system->layout.positions[i] : i];
+        element.first = vector(
+            system, VECTOR_CANDIDATE)[task == TASK_WRITE ? (u32)system->layout.positions[i] : i];
     return element;
 }
 
-STAGE void load_element(f64 sums[SOLVE_SUMS], const struct system *system, struct frame frame, u32 i,
-                        struct element element)
+STAGE void load_element(f64 sums[SOLVE_SUMS], const struct system *system, struct frame frame,
+                        u32 i, struct element element)
 {
     const u32 at = (u32)element.position, start = system->has_x0 ? at : i;
     const REAL b = ldexp(element.first, frame.exponent);
     vector(system, VECTOR_RIGHT_SIDE)[at] = vector(system, VECTOR_RESIDUAL)[at] = b;
-    vector(system, VECTOR_BASE)[start] = vector(system, VECTOR_CANDIDATE)[start] = ldexp(element.second, frame.exponent);
+    vector(system, VECTOR_BASE)[start] = vector(system, VECTOR_CANDIDATE)[start] =
+        ldexp(element.second, frame.exponent);
     vector(system, VECTOR_CORRECTION)[i] = 0;
 #if IS_CUDA
     vector(system, VECTOR_SWEPT)[i] = PENDING;
@@ -52,7 +54,8 @@ STAGE void treat_element(f64 sums[SOLVE_SUMS], const struct system *system, i32 
                          struct frame frame, u32 i, struct element element)
 {
     if (task == TASK_MEASURE) {
-        sums[0] = fmax(sums[0], (f64)(isnan(element.first) ? F32_FROM_BITS(0x7f800000U) : fabs(element.first)));
+        sums[0] = fmax(sums[0], (f64)(isnan(element.first) ? F32_FROM_BITS(0x7f800000U)
+                                                           : fabs(element.first)));
         sums[1] = fmax(sums[1], (f64)element.second);
     } else if (task == TASK_LOAD) {
         load_element(sums, system, frame, i, element);
@@ -60,10 +63,12 @@ STAGE void treat_element(f64 sums[SOLVE_SUMS], const struct system *system, i32 
         vector(system, VECTOR_BASE)[i] = element.first;
         vector(system, VECTOR_CORRECTION)[i] = 0;
     } else if (task == TASK_WRITE) {
-        system->x[frame.first + i] = frame.written == WRITES_NANS ? QUIET_NAN(REAL) : ldexp(element.first, -frame.exponent);
+        system->x[frame.first + i] =
+            frame.written == WRITES_NANS ? QUIET_NAN(REAL) : ldexp(element.first, -frame.exponent);
     } else {
         /* Rounded as it will be when it is written, in case that overflows or underflows. */
-        vector(system, VECTOR_CANDIDATE)[i] = ldexp(ldexp(element.first + element.second, -frame.exponent), frame.exponent);
+        vector(system, VECTOR_CANDIDATE)[i] =
+            ldexp(ldexp(element.first + element.second, -frame.exponent), frame.exponent);
     }
 }
 
@@ -72,15 +77,16 @@ STAGE void treat_elements(f64 sums[SOLVE_SUMS], const struct system *system, i32
 {
     const u32 n = (u32)system->layout.n, stride = (u32)team.groups * GROUP_THREADS;
     NO_UNROLL
-    for (u32 i = (u32)(team.group * GROUP_THREADS + GROUP_THREAD); i < n; i += ELEMENTS_AT_ONCE * stride) {
+    for (u32 i = (u32)(team.group * GROUP_THREADS + GROUP_THREAD); i < n;
+         i += ELEMENTS_AT_ONCE * stride) {
         struct element elements[ELEMENTS_AT_ONCE];
         UNROLL
         for (u32 j = 0; j < ELEMENTS_AT_ONCE; j++)
-            elements[j] = read_element(system, task, frame, i + j * stride < n ? i + j * stride : i);
+            elements[j] =
+                read_element(system, task, frame, i + j * stride < n ? i + j * stride : i);
         UNROLL
         for (u32 j = 0; j < ELEMENTS_AT_ONCE; j++)
             if (i + j * stride < n)
                 treat_element(sums, system, task, frame, i + j * stride, elements[j]);
     }
 }
-

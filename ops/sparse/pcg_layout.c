@@ -1,4 +1,5 @@
-/* The internal ops that build pcg_mcgs's layout, with scans between them. Every port is an array. */
+/* The internal ops that build pcg_mcgs's layout, with scans between them. Every port is an array.
+ */
 #include "ops/sparse/sparse.h"
 
 enum { WORD_BITS = 32, VALUE_PASSES = 5 };
@@ -49,20 +50,23 @@ static gpuops_status infer_classify(gpuops_node *node)
 static gpuops_status list_classify(gpuops_node *node, gpuops_steps *steps)
 {
     const struct sparse *sparse = node->state;
-    const gpuops_argument row_colors = node->services->take_scratch(steps, GPUOPS_I32, sparse->rows);
+    const gpuops_argument row_colors =
+        node->services->take_scratch(steps, GPUOPS_I32, sparse->rows);
     const int64_t words = words_for(sparse->entries);
     csr_add_check(node, steps, OUT(FAULT), &OUT(ENTRY_ROWS));
     sparse_launch(node, steps, sparse->rows,
-                  (gpuops_launch){.source = "pcg_layout.cl", .function = "invert_order",
-                                  GPUOPS_ARGUMENTS(OUT(POSITIONS), row_colors, IN(ORDER), IN(NUMBERS),
-                                                   rows_of(node))});
-    sparse_launch(node, steps, words * WORD_BITS,
-                  (gpuops_launch){.source = "pcg_layout.cl", .function = "classify_entries",
-                                  .shared_bytes = SPARSE_THREADS,
-                                  GPUOPS_ARGUMENTS(OUT(MAPS), OUT(COUNTS), OUT(FAULT), OUT(ENTRY_ROWS),
-                                                   IN(INDICES), row_colors,
-                                                   gpuops_number(sparse->entries),
-                                                   gpuops_number(words))});
+                  (gpuops_launch){.source = "pcg_layout.cl",
+                                  .function = "invert_order",
+                                  GPUOPS_ARGUMENTS(OUT(POSITIONS), row_colors, IN(ORDER),
+                                                   IN(NUMBERS), rows_of(node))});
+    sparse_launch(
+        node, steps, words * WORD_BITS,
+        (gpuops_launch){.source = "pcg_layout.cl",
+                        .function = "classify_entries",
+                        .shared_bytes = SPARSE_THREADS,
+                        GPUOPS_ARGUMENTS(OUT(MAPS), OUT(COUNTS), OUT(FAULT), OUT(ENTRY_ROWS),
+                                         IN(INDICES), row_colors, gpuops_number(sparse->entries),
+                                         gpuops_number(words))});
     return GPUOPS_OK;
 }
 
@@ -79,11 +83,12 @@ static gpuops_status infer_count(gpuops_node *node)
 static gpuops_status list_count(gpuops_node *node, gpuops_steps *steps)
 {
     sparse_launch(node, steps, rows_of(node).value,
-                  (gpuops_launch){.source = "pcg_layout.cl", .function = "count_parts",
-                                  GPUOPS_ARGUMENTS(OUT(0), IN(COUNT_FAULT), IN(COUNT_MAPS),
-                                                   IN(COUNT_RANKS), IN(INDPTR), IN(COUNT_POSITIONS),
-                                                   rows_of(node),
-                                                   gpuops_number(length_of(node, COUNT_MAPS) / ENTRY_CLASSES))});
+                  (gpuops_launch){.source = "pcg_layout.cl",
+                                  .function = "count_parts",
+                                  GPUOPS_ARGUMENTS(
+                                      OUT(0), IN(COUNT_FAULT), IN(COUNT_MAPS), IN(COUNT_RANKS),
+                                      IN(INDPTR), IN(COUNT_POSITIONS), rows_of(node),
+                                      gpuops_number(length_of(node, COUNT_MAPS) / ENTRY_CLASSES))});
     return GPUOPS_OK;
 }
 
@@ -115,19 +120,23 @@ static gpuops_status infer_place(gpuops_node *node)
 static gpuops_status list_place(gpuops_node *node, gpuops_steps *steps)
 {
     const struct sparse *sparse = node->state;
-    sparse_launch(node, steps, sparse->rows + 1,
-                  (gpuops_launch){.source = "pcg_layout.cl", .function = "list_colors",
-                                  GPUOPS_ARGUMENTS(OUT(TABLE), OUT(PIECE_STARTS), OUT(COLUMNS),
-                                                   IN(PLACE_NUMBERS), IN(PLACE_OFFSETS), rows_of(node))});
-    sparse_launch(node, steps, sparse->entries,
-                  (gpuops_launch){.source = "pcg_layout.cl", .function = "place_entries",
-                                  GPUOPS_ARGUMENTS(OUT(PLACES), OUT(COLUMNS), OUT(TABLE),
-                                                   OUT(PIECE_STARTS), IN(PLACE_FAULT), IN(PLACE_MAPS),
-                                                   IN(PLACE_RANKS), IN(INDPTR), IN(PLACE_POSITIONS),
-                                                   IN(INDICES), IN(PLACE_ENTRY_ROWS), IN(PLACE_NUMBERS),
-                                                   IN(PLACE_OFFSETS), rows_of(node),
-                                                   gpuops_number(words_for(sparse->entries)),
-  gpuops_number(node->services->integer(node, "groups")), gpuops_number(node->services->integer(node, "slots")))});
+    sparse_launch(
+        node, steps, sparse->rows + 1,
+        (gpuops_launch){.source = "pcg_layout.cl",
+                        .function = "list_colors",
+                        GPUOPS_ARGUMENTS(OUT(TABLE), OUT(PIECE_STARTS), OUT(COLUMNS),
+                                         IN(PLACE_NUMBERS), IN(PLACE_OFFSETS), rows_of(node))});
+    sparse_launch(
+        node, steps, sparse->entries,
+        (gpuops_launch){.source = "pcg_layout.cl",
+                        .function = "place_entries",
+                        GPUOPS_ARGUMENTS(OUT(PLACES), OUT(COLUMNS), OUT(TABLE), OUT(PIECE_STARTS),
+                                         IN(PLACE_FAULT), IN(PLACE_MAPS), IN(PLACE_RANKS),
+                                         IN(INDPTR), IN(PLACE_POSITIONS), IN(INDICES),
+                                         IN(PLACE_ENTRY_ROWS), IN(PLACE_NUMBERS), IN(PLACE_OFFSETS),
+                                         rows_of(node), gpuops_number(words_for(sparse->entries)),
+                                         gpuops_number(node->services->integer(node, "groups")),
+                                         gpuops_number(node->services->integer(node, "slots")))});
     return GPUOPS_OK;
 }
 
@@ -162,23 +171,28 @@ static gpuops_status list_values(gpuops_node *node, gpuops_steps *steps)
     const int64_t threads[VALUE_PASSES] = {1, sparse->entries, sparse->rows, sparse->entries,
                                            sparse->rows};
     for (int pass = 0; pass < VALUE_PASSES; pass++)
-        sparse_launch(node, steps, threads[pass],
-                      (gpuops_launch){.source = "pcg_values.cl", .function = "lay_out_values",
-                                      .macros = sparse_real_macro(node),
-                                      GPUOPS_ARGUMENTS(OUT(LAID), OUT(DIAGONAL), OUT(LAID_FAULT), scales,
-                                                       sums, IN(VALUES_FAULT), IN(INDPTR), IN(INDICES),
-                                                       IN(VALUES), IN(VALUES_ENTRY_ROWS),
-                                                       IN(VALUES_PLACES), IN(VALUES_POSITIONS),
-                                                       IN(VALUES_OFFSETS), rows_of(node),
-                                                       gpuops_number(pass))});
+        sparse_launch(
+            node, steps, threads[pass],
+            (gpuops_launch){.source = "pcg_values.cl",
+                            .function = "lay_out_values",
+                            .macros = sparse_real_macro(node),
+                            GPUOPS_ARGUMENTS(OUT(LAID), OUT(DIAGONAL), OUT(LAID_FAULT), scales,
+                                             sums, IN(VALUES_FAULT), IN(INDPTR), IN(INDICES),
+                                             IN(VALUES), IN(VALUES_ENTRY_ROWS), IN(VALUES_PLACES),
+                                             IN(VALUES_POSITIONS), IN(VALUES_OFFSETS),
+                                             rows_of(node), gpuops_number(pass))});
     return GPUOPS_OK;
 }
 
-#define LAYOUT_OP(step, inputs, outputs)                                                     \
-    const gpuops_op pcg_##step##_op = {.size = sizeof(gpuops_op), .name = "pcg_" #step,      \
-                                       .version = 1, .input_count = (inputs),                \
-                                       .output_count = (outputs), .infer = infer_##step,     \
-                                       .lower = sparse_lower_whole, .list_steps = list_##step}
+#define LAYOUT_OP(step, inputs, outputs)                            \
+    const gpuops_op pcg_##step##_op = {.size = sizeof(gpuops_op),   \
+                                       .name = "pcg_" #step,        \
+                                       .version = 1,                \
+                                       .input_count = (inputs),     \
+                                       .output_count = (outputs),   \
+                                       .infer = infer_##step,       \
+                                       .lower = sparse_lower_whole, \
+                                       .list_steps = list_##step}
 
 LAYOUT_OP(classify, CLASSIFY_INPUTS, CLASSIFY_OUTPUTS);
 LAYOUT_OP(count, COUNT_INPUTS, 1);

@@ -1,6 +1,6 @@
 /* Builds the layout of sparse_rules.cl from a pattern and its rows' order. All the work is by entry
- * or by row and takes a fixed time for each, so long rows need no care: an entry's class is a bit in
- * a map, and a scan of the maps' counts tells how many of a class lie between any two entries.
+ * or by row and takes a fixed time for each, so long rows need no care: an entry's class is a bit
+ * in a map, and a scan of the maps' counts tells how many of a class lie between any two entries.
  * After a fault, nothing is built. */
 #include "sparse_common.cl"
 
@@ -33,7 +33,8 @@ STAGE void classify_entries(GLOBAL u32 *maps, GLOBAL i32 *counts, GLOBAL const u
 {
     const i64 entry = THREAD_NUMBER;
     const i32 row = entry < entries && *fault == NO_FAULT ? entry_rows[entry] : -1;
-    shared[GROUP_THREAD] = (u8)(row < 0 ? ENTRY_CLASSES : class_of(row, indices[entry], row_colors));
+    shared[GROUP_THREAD] =
+        (u8)(row < 0 ? ENTRY_CLASSES : class_of(row, indices[entry], row_colors));
     GROUP_BARRIER();
     const int group_words = GROUP_THREADS / WORD_BITS;
     const int wanted = GROUP_THREAD / group_words, own = GROUP_THREAD % group_words;
@@ -92,10 +93,12 @@ STAGE void count_parts(GLOBAL i32 *sizes, GLOBAL const u64 *fault, GLOBAL const 
 
 /* A thread for each position, and one more. */
 STAGE void list_colors(GLOBAL i32 *table, GLOBAL i32 *piece_starts, GLOBAL i32 *columns,
-                       GLOBAL const i32 *numbers, GLOBAL const i32 *offsets, i64 n, SHARED u8 *shared)
+                       GLOBAL const i32 *numbers, GLOBAL const i32 *offsets, i64 n,
+                       SHARED u8 *shared)
 {
     const i64 position = THREAD_NUMBER;
-    if (position > n || (position > 0 && position < n && numbers[position] == numbers[position - 1]))
+    if (position > n ||
+        (position > 0 && position < n && numbers[position] == numbers[position - 1]))
         return;
     const i64 color = position ? numbers[position - 1] + 1 : 0;
     GLOBAL const i32 *pieces = offsets + PART_LOWER_PIECES * n;
@@ -118,7 +121,8 @@ STAGE i32 place_entry(struct classes classes, GLOBAL const i32 *offsets, GLOBAL 
     int part = ENTRY_CLASSES;
     UNROLL
     for (int i = 0; i < ENTRY_CLASSES; i++)
-        part = classes.maps[i * classes.words + entry / WORD_BITS] >> entry % WORD_BITS & 1 ? i : part;
+        part =
+            classes.maps[i * classes.words + entry / WORD_BITS] >> entry % WORD_BITS & 1 ? i : part;
     if (part == ENTRY_CLASSES)
         return -1;
     GLOBAL const i32 *own = offsets + part * n + position;
@@ -144,7 +148,8 @@ STAGE struct owner owner_of(i32 position, GLOBAL const i32 *numbers, GLOBAL cons
     GLOBAL const i32 *own = table + 1 + COLOR_FIELDS * (i64)color;
     const struct run run = find_run(color, own[0], own[COLOR_FIELDS], groups, slots);
     const i32 group = (i32)((u32)(position - own[0]) / (u32)run.length);
-    const struct owner owner = {group, run.slot < 0 ? -1 : run.slot + position - own[0] - group * run.length};
+    const struct owner owner = {
+        group, run.slot < 0 ? -1 : run.slot + position - own[0] - group * run.length};
     return owner;
 }
 
@@ -162,11 +167,13 @@ STAGE void place_entries(GLOBAL i32 *places, GLOBAL i32 *columns, GLOBAL const i
         return;
     const i32 row = entry_rows[entry], position = positions[row];
     i32 column = positions[indices[entry]];
-    const i32 place = place_entry(classes, offsets, piece_starts, n, position, indptr[row], (i32)entry);
+    const i32 place =
+        place_entry(classes, offsets, piece_starts, n, position, indptr[row], (i32)entry);
     places[entry] = place;
     if (slots && place < offsets[PART_DIAGONAL * n]) {
         const struct owner owner = owner_of(column, numbers, table, (i32)groups, (i32)slots);
-        if (owner.slot >= 0 && owner.group == owner_of(position, numbers, table, (i32)groups, (i32)slots).group)
+        if (owner.slot >= 0 &&
+            owner.group == owner_of(position, numbers, table, (i32)groups, (i32)slots).group)
             column = NEAR_COLUMN + owner.slot;
     }
     if (place >= 0)

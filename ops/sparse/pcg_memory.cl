@@ -74,13 +74,13 @@ STAGE void publish(REAL *at, REAL value)
     asm volatile("st.relaxed.gpu.global" PTX_REAL "[%0], %1;" ::"l"(at), IN_REGISTER(value));
 }
 
-#define LOOK(how, value, x, column, wanted)                                                      \
-    asm volatile("{.reg .pred wanted, near, far;"                                                \
-                 "setp.ne.u32 wanted, %4, 0;"                                                    \
-                 "setp.lt.and.s32 near|far, %1, 0, wanted;"                                      \
-                 "@near ld.volatile.shared" PTX_REAL "%0, [%2];"                                 \
-                 "@far ld." how ".global" PTX_REAL "%0, [%3];}"                                  \
-                 : "+" IN_REGISTER(value)                                                        \
+#define LOOK(how, value, x, column, wanted)                                                        \
+    asm volatile("{.reg .pred wanted, near, far;"                                                  \
+                 "setp.ne.u32 wanted, %4, 0;"                                                      \
+                 "setp.lt.and.s32 near|far, %1, 0, wanted;"                                        \
+                 "@near ld.volatile.shared" PTX_REAL "%0, [%2];"                                   \
+                 "@far ld." how ".global" PTX_REAL "%0, [%3];}"                                    \
+                 : "+" IN_REGISTER(value)                                                          \
                  : "r"(column), "r"(near_address((x).near, column)), "l"((x).far + (u32)(column)), \
                    "r"((u32)(wanted)))
 

@@ -38,7 +38,8 @@ STAGE void SUM_NAME(add_products)(SUM sums[ROWS], const struct span *span, i32 b
         const i32 first = GREATEST(span->begin[i] - base, 0);
         SHARED const SUM *next = products + first;
         NO_UNROLL
-        for (i32 left = LEAST(span->end[i] - base, count) - first; left > 0; left -= PACK, next += PACK) {
+        for (i32 left = LEAST(span->end[i] - base, count) - first; left > 0;
+             left -= PACK, next += PACK) {
             UNROLL
             for (int j = 0; j < PACK; j++)
                 if (j < left)
@@ -65,8 +66,9 @@ STAGE void SUM_NAME(add_chunk)(SUM sums[ROWS], const struct chunk *chunk, const 
         *(SHARED SUM_NAME(pack) *)(products + pack_start(team, i % fitting)) = made;
         if (i % fitting == fitting - 1 || i == packs - 1) {
             TEAM_BARRIER();
-            SUM_NAME(add_products)(sums, span, base + (i - i % fitting) * TEAM * PACK,
-                                   (i % fitting + 1) * TEAM * PACK, products);
+            SUM_NAME(add_products)
+            (sums, span, base + (i - i % fitting) * TEAM * PACK, (i % fitting + 1) * TEAM * PACK,
+             products);
             TEAM_BARRIER();
         }
     }
@@ -76,7 +78,8 @@ STAGE void SUM_NAME(add_chunk)(SUM sums[ROWS], const struct chunk *chunk, const 
 
 /* Collective. Adds the span's entries from `base` on. */
 STAGE void SUM_NAME(add_span)(SUM sums[ROWS], const struct layout *layout, const struct span *span,
-                              i32 base, int packs, struct source x, bool magnitudes, struct team team)
+                              i32 base, int packs, struct source x, bool magnitudes,
+                              struct team team)
 {
     NO_UNROLL
     for (; base < span->last; base += packs * TEAM * PACK) {

@@ -1,6 +1,6 @@
-/* The whole solve in one cooperative CUDA launch. Teams go through a sweep each at its own pace, held
- * up only by the values that they need. Groups meet at the end of each task, to join its sums, and
- * each then advances its own copy of the solve. */
+/* The whole solve in one cooperative CUDA launch. Teams go through a sweep each at its own pace,
+ * held up only by the values that they need. Groups meet at the end of each task, to join its sums,
+ * and each then advances its own copy of the solve. */
 
 #include "pcg_board.cl"
 
@@ -39,7 +39,8 @@ STAGE void bring_candidate_near(const struct system *system, const struct board 
         const REAL *from = vector(system, VECTOR_CANDIDATE) + band.rows.own.begin;
         const u32 to = near_address(near_vector(system, VECTOR_SWEPT + !turn), band.slot);
         const i32 count = band.slot < 0 ? 0 : band.rows.own.end - band.rows.own.begin;
-        for (i32 first = GROUP_THREAD % (2 * TEAM); first < count; first += COPIED_AT_ONCE * 2 * TEAM) {
+        for (i32 first = GROUP_THREAD % (2 * TEAM); first < count;
+             first += COPIED_AT_ONCE * 2 * TEAM) {
             REAL values[COPIED_AT_ONCE];
             UNROLL
             for (int i = 0; i < COPIED_AT_ONCE; i++)
@@ -73,7 +74,10 @@ STAGE void work_on_bands(f64 sums[SOLVE_SUMS], const struct system *system, stru
             take_pieces(system, orders, band, team);
             meet(meeting, team);
         }
-        take_rows(sums, system, orders, band, index < NEAR_BANDS ? &board->triangles[task == TASK_BACKWARD][index][team.number] : 0, team);
+        take_rows(sums, system, orders, band,
+                  index < NEAR_BANDS ? &board->triangles[task == TASK_BACKWARD][index][team.number]
+                                     : 0,
+                  team);
     }
     NO_UNROLL
     for (i32 index = 1; is_sweep(task) && index <= FETCHED_AT_TURN; index++)
@@ -110,7 +114,8 @@ STAGE void work_on_task(const struct system *system, struct board *board, i32 ta
             board->team_sums[i][team.number] = sums[i];
 }
 
-/* For the first team. Every group joins the sums in one order, and so comes to the same decisions. */
+/* For the first team. Every group joins the sums in one order, and so comes to the same decisions.
+ */
 STAGE void join_groups(f64 sums[SOLVE_SUMS], i32 task, f64 *group_sums, struct meeting meeting,
                        struct team team)
 {

@@ -18,7 +18,9 @@ enum { PACK = 4, NAP_NANOSECONDS = 20 };
 #define TEAM_SCRATCH_BYTES (TEAM * PACKS * PACK * (int)sizeof(REAL))
 #define EACH_ROW(i) UNROLL for (int i = 0; i < ROWS; i++)
 #define EACH_PACK(i, packs) UNROLL for (int i = 0; i < PACKS; i++) if (i < (packs))
-#define EACH_ENTRY(i, j, packs) EACH_PACK(i, packs) UNROLL for (int j = 0; j < PACK; j++)
+#define EACH_ENTRY(i, j, packs) \
+    EACH_PACK (i, packs)        \
+    UNROLL for (int j = 0; j < PACK; j++)
 
 struct layout {
     i64 n;
@@ -28,7 +30,7 @@ struct layout {
 };
 
 struct team {
-    int lane, number; /* The thread within the team, and the team within the group. */
+    int lane, number;  /* The thread within the team, and the team within the group. */
     int group, groups; /* Within the crew. */
     SHARED u8 *scratch;
 };
@@ -48,10 +50,11 @@ STAGE struct division divide_rows(struct range rows, u32 share, struct team team
     const u32 count = (u32)(rows.end - rows.begin);
     const u32 rounds = (share + TEAMS * TEAM * ROWS - 1) / (TEAMS * TEAM * ROWS);
     const u32 per_round = rounds == 1 ? share : (share + rounds - 1) / rounds;
-    const struct division division = {{rows.begin + (i32)LEAST((u32)team.group * share, count),
-                                       rows.begin + (i32)LEAST((u32)(team.group + 1) * share, count)},
-                                      (i32)rounds,
-                                      (i32)((per_round + TEAMS - 1) / TEAMS)};
+    const struct division division = {
+        {rows.begin + (i32)LEAST((u32)team.group * share, count),
+         rows.begin + (i32)LEAST((u32)(team.group + 1) * share, count)},
+        (i32)rounds,
+        (i32)((per_round + TEAMS - 1) / TEAMS)};
     return division;
 }
 
@@ -138,7 +141,8 @@ STAGE void fetch_chunk(struct chunk *chunk, const struct layout *layout, const s
     GLOBAL const value_pack *values = worked_out((GLOBAL const value_pack *)layout->values);
     EACH_PACK (i, packs) {
         /* Past the end, the last pack again: that costs less than leaving it out. */
-        const u32 at = LEAST((u32)base / PACK + (u32)(i * TEAM + team.lane), (u32)span->last / PACK);
+        const u32 at =
+            LEAST((u32)base / PACK + (u32)(i * TEAM + team.lane), (u32)span->last / PACK);
         chunk->columns[i] = stream_in(columns + at);
         chunk->values[i] = stream_in(values + at);
     }

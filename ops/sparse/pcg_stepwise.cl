@@ -43,8 +43,8 @@ STAGE void start_crew(const struct request *request, i32 crew, struct meeting me
 }
 
 /* For one thread of the crew. `number` is the step that was taken. */
-STAGE void pass_on(const struct request *request, struct meeting meeting, const f64 sums[SOLVE_SUMS],
-                   i32 number, bool advances)
+STAGE void pass_on(const struct request *request, struct meeting meeting,
+                   const f64 sums[SOLVE_SUMS], i32 number, bool advances)
 {
     struct solve solve = *meeting.solve;
     solve.step = number + 1;
@@ -62,7 +62,8 @@ STAGE void solve_stepwise(const struct system *system, const struct request *req
     const i32 task = orders.task;
     i32 number = meeting.solve->step;
     const bool first = number == 0;
-    const bool works = task != TASK_NONE && number < (task > TASK_MAGNITUDE ? 1 : 2 * system->layout.colors[0]);
+    const bool works =
+        task != TASK_NONE && number < (task > TASK_MAGNITUDE ? 1 : 2 * system->layout.colors[0]);
     const bool advances = task != TASK_NONE && !works;
     f64 sums[SOLVE_SUMS] = {0, 0, 0};
     if (works && task > TASK_MAGNITUDE) {
@@ -76,7 +77,8 @@ STAGE void solve_stepwise(const struct system *system, const struct request *req
         else
             take_pieces(system, orders, band, team);
     }
-    for (int group = GROUP_THREAD; advances && team.group == 0 && group < team.groups; group += GROUP_THREADS)
+    for (int group = GROUP_THREAD; advances && team.group == 0 && group < team.groups;
+         group += GROUP_THREADS)
         for (int i = 0; i < SOLVE_SUMS; i++)
             sums[i] = combine(task, sums[i], meeting.group_sums[i * team.groups + group]);
     GLOBAL f64 *own_sums = meeting.group_sums + team.group;

@@ -60,7 +60,8 @@ STAGE u32 own_address(const struct system *system, int which, struct band band, 
 /* These two are for a row of the group's own. */
 STAGE REAL load_own(const struct system *system, int which, struct band band, u32 at)
 {
-    return is_near(band, which) ? load_near(own_address(system, which, band, at)) : vector(system, which)[at];
+    return is_near(band, which) ? load_near(own_address(system, which, band, at))
+                                : vector(system, which)[at];
 }
 
 STAGE void store_own(const struct system *system, int which, struct band band, u32 at, REAL value)
@@ -89,7 +90,8 @@ STAGE struct band find_band(const struct system *system, i32 task, i32 index, st
     GLOBAL const i32 *own = table + COLOR_FIELDS * (i64)color, *next = own + COLOR_FIELDS;
     const struct range rows = {own[0], next[0]};
     const struct run run = find_run(color, rows.begin, rows.end, team.groups, SLOTS);
-    struct band band = {divide_rows(rows, (u32)run.length, team), {own[1 + upper], next[1 + upper]}, run.slot};
+    struct band band = {
+        divide_rows(rows, (u32)run.length, team), {own[1 + upper], next[1 + upper]}, run.slot};
     if (!is_sweep(task)) {
         band.pieces.begin = 0;
         band.pieces.end = table[COLOR_FIELDS * (i64)count + 2];
@@ -108,10 +110,15 @@ STAGE bool starts_with_pieces(i32 task, i32 index, struct band band)
 }
 
 /* For a pointer to a solve in any address space. */
-#define ORDERS_OF(solve)                                                                     \
-    {(solve)->task, (REAL)((solve)->task == TASK_BACKWARD ? (solve)->beta : (solve)->alpha), \
-     (solve)->turn, (solve)->adopts}
-#define FRAME_OF(solve, n) {(solve)->problem * (n), (solve)->exponent, (solve)->written}
+#define ORDERS_OF(solve)                                                                        \
+    {                                                                                           \
+        (solve)->task, (REAL)((solve)->task == TASK_BACKWARD ? (solve)->beta : (solve)->alpha), \
+            (solve)->turn, (solve)->adopts                                                      \
+    }
+#define FRAME_OF(solve, n)                                         \
+    {                                                              \
+        (solve)->problem *(n), (solve)->exponent, (solve)->written \
+    }
 
 STAGE f64 combine(i32 task, f64 a, f64 b)
 {

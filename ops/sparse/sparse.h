@@ -47,8 +47,8 @@ static inline int64_t clamp(int64_t value, int64_t low, int64_t high)
 
 /* ---- csr.c ---- */
 
-/* Checks the shapes of the matrix, whose pattern then arrives as i32, and makes the node's state. It
- * is taken to be square. */
+/* Checks the shapes of the matrix, whose pattern then arrives as i32, and makes the node's state.
+ * It is taken to be square. */
 gpuops_status csr_infer(gpuops_node *node, bool has_values);
 struct sparse *sparse_describe(gpuops_node *node, int64_t rows, int64_t entries);
 /* Makes the port one row of `length`, which as an input goes with every problem of the batch. */

@@ -101,8 +101,8 @@ STAGE i32 room_in(struct turn turn, GLOBAL const i32 *sizes, i32 color, u64 take
  * than it has room for, and the turn's loses no more than its excess. */
 STAGE i32 choose_color(struct turn turn, GLOBAL const i32 *sizes, i32 lot, i32 window, u64 taken)
 {
-    const i32 end = turn.color_count - window < COLOR_WINDOW ? turn.color_count
-                                                             : window + COLOR_WINDOW;
+    const i32 end =
+        turn.color_count - window < COLOR_WINDOW ? turn.color_count : window + COLOR_WINDOW;
     const i64 excess = sizes[turn.color] - turn.share;
     i64 room = 0;
     for (i32 color = window; color < end; color++)
@@ -143,7 +143,8 @@ STAGE bool terms_cancel(u64 sum)
 /* ---- The layout that pcg_mcgs sweeps. ----
  * A row's position is its place in the order of colours. Entries are sorted by part, and within a
  * part by their row's position; offsets[part * n + position] is where a row's begin. An entry is
- * fresh if its column has the colour next to its row's, so that its value is the last to be ready. */
+ * fresh if its column has the colour next to its row's, so that its value is the last to be ready.
+ */
 
 enum part {
     PART_LOWER_OLD,
@@ -169,8 +170,8 @@ enum {
 };
 
 /* Each of a crew's groups owns an equal run of each colour's rows. A colour is near if a group can
- * keep its run on chip, in the slots from `slot`. Where a row's group owns an entry's column too, and
- * that is near, the layout has NEAR_COLUMN + slot in place of the column's position. */
+ * keep its run on chip, in the slots from `slot`. Where a row's group owns an entry's column too,
+ * and that is near, the layout has NEAR_COLUMN + slot in place of the column's position. */
 #define NEAR_COLUMN (-0x7fffffff - 1)
 
 struct run {

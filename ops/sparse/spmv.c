@@ -52,23 +52,31 @@ static gpuops_status list_steps(gpuops_node *node, gpuops_steps *steps)
                           fault = services->take_state(steps, GPUOPS_U64, 1),
                           first_rows = services->take_state(steps, GPUOPS_I32, chunks + 1),
                           carries = services->take_scratch(steps, sparse->dtype, groups);
-    const char *macros = services->format(node, "%s#define CHUNK %d\n", sparse_real_macro(node), CHUNK);
+    const char *macros =
+        services->format(node, "%s#define CHUNK %d\n", sparse_real_macro(node), CHUNK);
 
     steps->prepare = in[INDPTR].constant && in[INDICES].constant;
     csr_add_check(node, steps, fault, NULL);
     sparse_launch(node, steps, chunks + 1,
-                  (gpuops_launch){.source = "spmv.cl", .function = "find_first_rows", .macros = macros,
-                                  GPUOPS_ARGUMENTS(first_rows, in[INDPTR].data, rows,
-                                                   gpuops_number(chunks))});
+                  (gpuops_launch){
+                      .source = "spmv.cl",
+                      .function = "find_first_rows",
+                      .macros = macros,
+                      GPUOPS_ARGUMENTS(first_rows, in[INDPTR].data, rows, gpuops_number(chunks))});
     steps->prepare = false;
-    sparse_launch(node, steps, groups * SPARSE_THREADS,
-                  (gpuops_launch){.source = "spmv.cl", .function = "multiply_chunks", .macros = macros,
-                                  .shared_bytes = (int64_t)CHUNK * services->dtype_info(sparse->dtype)->bytes,
-                                  GPUOPS_ARGUMENTS(y, carries, fault, first_rows, in[INDPTR].data,
-                                                   in[INDICES].data, in[VALUES].data, in[X].data,
-                                                   rows, gpuops_number(sparse->columns), batch)});
+    sparse_launch(
+        node, steps, groups * SPARSE_THREADS,
+        (gpuops_launch){.source = "spmv.cl",
+                        .function = "multiply_chunks",
+                        .macros = macros,
+                        .shared_bytes = (int64_t)CHUNK * services->dtype_info(sparse->dtype)->bytes,
+                        GPUOPS_ARGUMENTS(y, carries, fault, first_rows, in[INDPTR].data,
+                                         in[INDICES].data, in[VALUES].data, in[X].data, rows,
+                                         gpuops_number(sparse->columns), batch)});
     sparse_launch(node, steps, groups,
-                  (gpuops_launch){.source = "spmv.cl", .function = "add_carries", .macros = macros,
+                  (gpuops_launch){.source = "spmv.cl",
+                                  .function = "add_carries",
+                                  .macros = macros,
                                   GPUOPS_ARGUMENTS(y, services->take_status(steps), carries, fault,
                                                    first_rows, in[INDPTR].data, rows,
                                                    gpuops_number(chunks), batch)});

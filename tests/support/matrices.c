@@ -5,7 +5,10 @@
 
 struct matrix empty_matrix(int64_t rows, int64_t capacity)
 {
-    return (struct matrix){rows, capacity, 0, test_allocate((size_t)capacity * sizeof(int32_t)),
+    return (struct matrix){rows,
+                           capacity,
+                           0,
+                           test_allocate((size_t)capacity * sizeof(int32_t)),
                            test_allocate((size_t)capacity * sizeof(int32_t)),
                            test_allocate((size_t)capacity * sizeof(double))};
 }
@@ -98,7 +101,8 @@ double relative_residual(const struct trial *trial, const struct array *b, const
     for (int64_t row = 0; row < n; row++) {
         long double rest = real_of(b, problem * n + row);
         rights += rest * rest;
-        for (int64_t at = (int64_t)real_of(&a[INDPTR], row); at < (int64_t)real_of(&a[INDPTR], row + 1); at++)
+        for (int64_t at = (int64_t)real_of(&a[INDPTR], row);
+             at < (int64_t)real_of(&a[INDPTR], row + 1); at++)
             rest -= (long double)real_of(&a[ENTRIES], at) *
                     real_of(x, problem * n + (int64_t)real_of(&a[INDICES], at));
         residuals += rest * rest;

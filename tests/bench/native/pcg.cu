@@ -74,10 +74,12 @@ struct System {
         const auto indptr = download<int>(operands.inputs[INDPTR], n + 1);
         const auto indices = download<int>(operands.inputs[INDICES], indptr[n]);
         const auto values = download<float>(operands.inputs[VALUES], indptr[n]);
-        const auto colors = by_color ? download<int>(operands.inputs[COLORS], n) : std::vector<int>(n);
+        const auto colors =
+            by_color ? download<int>(operands.inputs[COLORS], n) : std::vector<int>(n);
         std::vector<int> positions(n);
         std::iota(order.begin(), order.end(), 0);
-        std::stable_sort(order.begin(), order.end(), [&](int a, int b) { return colors[a] < colors[b]; });
+        std::stable_sort(order.begin(), order.end(),
+                         [&](int a, int b) { return colors[a] < colors[b]; });
         for (int i = 0; i < n; i++) {
             positions[order[i]] = i;
             if (!i || colors[order[i]] != colors[order[i - 1]])
@@ -120,7 +122,8 @@ struct System {
 const System &system_of(const Operands &operands, int n, bool by_color)
 {
     static std::map<std::pair<const void *, bool>, System> systems;
-    return systems.try_emplace({operands.inputs[VALUES], by_color}, operands, n, by_color).first->second;
+    return systems.try_emplace({operands.inputs[VALUES], by_color}, operands, n, by_color)
+        .first->second;
 }
 
 struct Scalars {
@@ -161,8 +164,8 @@ __global__ void permute(float *to, const float *from, const int *order, bool bac
 /* With a diagonal preconditioner; the others go on from its z = D^-1 r. */
 struct Solver : Peer {
     Solver(const int64_t *arguments, bool by_color)
-        : n(arguments[0]), iterations(arguments[1]), by_color(by_color), b(n), x(n), r(n), z(n), p(n),
-          q(n), scalars(1)
+        : n(arguments[0]), iterations(arguments[1]), by_color(by_color), b(n), x(n), r(n), z(n),
+          p(n), q(n), scalars(1)
     {
         CHECK(cudaStreamCreate(&stream));
         CHECK(cusparseCreate(&sparse));
@@ -198,9 +201,10 @@ struct Solver : Peer {
     /* to = alpha a from + beta to, for `rows` rows. The first call analyses the matrix. */
     void multiply(Matrix &a, float alpha, float *from, float beta, float *to, int rows)
     {
-        const auto call = [&, in = vector(from, n), out = vector(to, rows)](auto function, auto last) {
-            CHECK(function(sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, &alpha, a.description, in, &beta,
-                           out, CUDA_R_32F, CUSPARSE_SPMV_ALG_DEFAULT, last));
+        const auto call = [&, in = vector(from, n), out = vector(to, rows)](auto function,
+                                                                            auto last) {
+            CHECK(function(sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, &alpha, a.description, in,
+                           &beta, out, CUDA_R_32F, CUSPARSE_SPMV_ALG_DEFAULT, last));
         };
         if (!a.work.data) {
             size_t bytes = 0;
@@ -259,7 +263,8 @@ struct Solver : Peer {
         matrix = std::make_unique<Matrix>(system.rows, n);
         upload(order, system.order);
         upload(diagonal, system.diagonal);
-        permute<<<blocks_for(n), THREADS>>>(b.data, (const float *)operands.inputs[B], order.data, false, n);
+        permute<<<blocks_for(n), THREADS>>>(b.data, (const float *)operands.inputs[B], order.data,
+                                            false, n);
         analyse(system);
         start();
         iterate();
@@ -313,7 +318,8 @@ struct ByColors : Solver {
         for (int step = 0; step < 2 * count; step++) {
             const int color = step < count ? step : 2 * count - 1 - step;
             const int begin = system.color_starts[color], end = system.color_starts[color + 1];
-            blocks.push_back({system.strict_triangle(step >= count, begin, end), begin, end - begin});
+            blocks.push_back(
+                {system.strict_triangle(step >= count, begin, end), begin, end - begin});
         }
     }
     void sweep() override
@@ -342,12 +348,13 @@ struct ByTriangles : Solver {
                 cusparseSpSV_destroyDescr(plan);
     }
 
-    template <typename Function, typename... Last> void call(Function function, int upper, Last... last)
+    template <typename Function, typename... Last>
+    void call(Function function, int upper, Last... last)
     {
         const float one = 1;
-        CHECK(function(sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, &one, triangles[upper]->description,
-                       ends[upper], ends[!upper], CUDA_R_32F, CUSPARSE_SPSV_ALG_DEFAULT, plans[upper],
-                       last...));
+        CHECK(function(sparse, CUSPARSE_OPERATION_NON_TRANSPOSE, &one,
+                       triangles[upper]->description, ends[upper], ends[!upper], CUDA_R_32F,
+                       CUSPARSE_SPSV_ALG_DEFAULT, plans[upper], last...));
     }
     void analyse(const System &system) override
     {
@@ -358,8 +365,10 @@ struct ByTriangles : Solver {
             auto fill = upper ? CUSPARSE_FILL_MODE_UPPER : CUSPARSE_FILL_MODE_LOWER;
             auto unit = CUSPARSE_DIAG_TYPE_UNIT;
             size_t bytes = 0;
-            CHECK(cusparseSpMatSetAttribute(a.description, CUSPARSE_SPMAT_FILL_MODE, &fill, sizeof fill));
-            CHECK(cusparseSpMatSetAttribute(a.description, CUSPARSE_SPMAT_DIAG_TYPE, &unit, sizeof unit));
+            CHECK(cusparseSpMatSetAttribute(a.description, CUSPARSE_SPMAT_FILL_MODE, &fill,
+                                            sizeof fill));
+            CHECK(cusparseSpMatSetAttribute(a.description, CUSPARSE_SPMAT_DIAG_TYPE, &unit,
+                                            sizeof unit));
             CHECK(cusparseSpSV_createDescr(&plans[upper]));
             call(cusparseSpSV_bufferSize, upper, &bytes);
             a.work.allocate(bytes + 1);
@@ -399,7 +408,8 @@ struct Product : Solver {
 };
 } // namespace
 
-/* The arguments are the rows, and the iterations: 0 for as many as a true residual of 1e-5 takes. */
+/* The arguments are the rows, and the iterations: 0 for as many as a true residual of 1e-5 takes.
+ */
 static Peer *make_peer(const std::string &kind, const int64_t *arguments)
 {
     if (kind == "jacobi")
