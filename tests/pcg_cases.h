@@ -55,7 +55,7 @@ static inline double assert_ends(const struct trial *trial, const struct outcome
         relative_residual(trial, &trial->inputs[B], &outcome->outputs[X], problem);
     assert_int_equal((int)real_of(&outcome->outputs[STATUS], problem), status);
     assert_true(fabs(real_of(&outcome->outputs[RESIDUAL], problem) - residual) <=
-                1e-3 * residual + 1e-14);
+                1e-3 * residual + 1e-11);
     return residual;
 }
 

@@ -5,7 +5,7 @@
 #include "pcg_board.cl"
 
 enum {
-    FETCHED_AT_TURN = 2, /* The bands of the next sweep that are asked for at the end of one. */
+    FETCHED_AT_TURN = 1, /* Bands of the next sweep, at the end of one. */
     COPIED_AT_ONCE = 8,
     GROUPS_A_LANE = 5,
 };

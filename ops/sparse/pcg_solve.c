@@ -7,7 +7,7 @@ enum { B, X0, FAULT, POSITIONS, OFFSETS, COLUMNS, PIECE_STARTS, TABLE, LAID, DIA
 
 enum {
     CUDA_THREADS = 512,
-    OPENCL_RESIDENT = 4,
+    OPENCL_RESIDENT = 2,
     PACK = 4,
     BOARD_BYTES = 20480,
     MOST_SHARED_BYTES = 195 << 10, /* Loads in flight need the rest, as L1. */
