@@ -130,7 +130,7 @@ void csr_add_check(gpuops_node *node, gpuops_steps *steps, gpuops_argument fault
     const gpuops_argument indptr = steps->inputs[INDPTR].data;
     for (int clears = 1; clears >= 0; clears--)
         sparse_launch(
-            node, steps, clears ? 1 : clamp(sparse->entries, sparse->rows, INT64_MAX),
+            node, steps, clears ? 1 : greater(sparse->entries, sparse->rows),
             (gpuops_launch){
                 .source = "csr_check.cl",
                 .function = "check_pattern",

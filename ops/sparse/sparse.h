@@ -3,6 +3,7 @@
 #define GPUOPS_SPARSE_H
 
 #include "gpuops_op.h"
+#include "ops/host/integers.h"
 
 #include <math.h>
 
@@ -34,16 +35,6 @@ struct sparse {
     int64_t max_iterations;
     int32_t flags; /* HAS_... */
 };
-
-static inline int64_t divide_up(int64_t count, int64_t divisor)
-{
-    return (count + divisor - 1) / divisor;
-}
-
-static inline int64_t clamp(int64_t value, int64_t low, int64_t high)
-{
-    return value < low ? low : value > high ? high : value;
-}
 
 /* ---- csr.c ---- */
 
