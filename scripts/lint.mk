@@ -33,7 +33,7 @@ $(VENV)/ready: scripts/requirements.txt
 
 lint-python: $(VENV)/ready
 	@$(VENV)/bin/ruff check --quiet $(CODE_FOLDERS) scripts
-	@$(VENV)/bin/mypy --no-error-summary --config-file tests/bench/pyproject.toml examples/applications
+	@$(VENV)/bin/mypy --no-error-summary --config-file tests/bench/pyproject.toml examples/applications examples/pcg
 	@$(MAKE) -s bench-lint PYTHON=$(VENV)/bin/python
 
 .PHONY: lint format lint-format lint-c lint-device lint-shell lint-python

@@ -24,7 +24,8 @@ PAIRING_ROUNDS = 16
 
 
 def pack(high: Array, low: Array) -> Array:
-    return high.astype(np.int64) << 32 | low
+    packed: Array = high.astype(np.int64) << 32 | low
+    return packed
 
 
 def pair_vertices(colors: Array, reach: int, generator: np.random.Generator) -> Array:

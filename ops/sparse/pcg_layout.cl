@@ -45,7 +45,7 @@ STAGE void classify_entries(GLOBAL u32 *maps, GLOBAL i32 *counts, GLOBAL const u
     for (int bit = 0; bit < WORD_BITS; bit++)
         map |= (u32)(shared[own * WORD_BITS + bit] == wanted) << bit;
     maps[wanted * words + word] = map;
-    counts[wanted * words + word] = COUNT_BITS(map);
+    counts[wanted * words + word] = (i32)COUNT_BITS(map);
 }
 
 struct classes {
@@ -57,7 +57,8 @@ struct classes {
 STAGE i32 rank_of(struct classes classes, int wanted, i32 entry)
 {
     const i64 word = wanted * classes.words + entry / WORD_BITS;
-    return classes.ranks[word] + COUNT_BITS(classes.maps[word] & ((1U << entry % WORD_BITS) - 1));
+    return classes.ranks[word] +
+           (i32)COUNT_BITS(classes.maps[word] & ((1U << entry % WORD_BITS) - 1));
 }
 
 STAGE i32 count_between(struct classes classes, int wanted, i32 begin, i32 end)

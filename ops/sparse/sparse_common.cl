@@ -12,12 +12,10 @@
 #define ADD_ATOMICALLY(pointer, value) atomicAdd(pointer, value)
 #define ADD_64_ATOMICALLY(pointer, value) atomicAdd(pointer, value)
 #define RAISE_ATOMICALLY(pointer, value) atomicMax(pointer, value)
-#define COUNT_BITS(word) __popc(word)
 #else
 #define ADD_ATOMICALLY(pointer, value) atomic_add(pointer, value)
 #define ADD_64_ATOMICALLY(pointer, value) atom_add(pointer, value)
 #define RAISE_ATOMICALLY(pointer, value) atomic_max(pointer, value)
-#define COUNT_BITS(word) ((i32)popcount(word))
 #endif
 
 /* How many of indptr[0] to indptr[rows - 1] are below `entry`. */

@@ -70,10 +70,10 @@ void add_workload(struct matrix *matrix, int64_t reach)
 
 struct trial matrix_trial(const char *graph, const struct matrix *matrix, gpuops_dtype dtype)
 {
-    struct trial trial = {graph,
-                          {zero_array("A.indptr", GPUOPS_I32, SHAPE(matrix->rows + 1)),
-                           zero_array("A.indices", GPUOPS_I32, SHAPE(matrix->capacity)),
-                           zero_array("A.values", dtype, SHAPE(matrix->capacity))}};
+    struct trial trial = {graph};
+    trial.inputs[INDPTR] = zero_array("A.indptr", GPUOPS_I32, SHAPE(matrix->rows + 1));
+    trial.inputs[INDICES] = zero_array("A.indices", GPUOPS_I32, SHAPE(matrix->capacity));
+    trial.inputs[ENTRIES] = zero_array("A.values", dtype, SHAPE(matrix->capacity));
     int32_t *indptr = trial.inputs[INDPTR].data, *indices = trial.inputs[INDICES].data;
     for (int64_t i = 0; i < matrix->count; i++)
         indptr[matrix->entry_rows[i]]++;
