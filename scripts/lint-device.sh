@@ -1,7 +1,7 @@
 #!/bin/sh
 # Usage: lint-device.sh GPUOPS-SIM
 # Stages compile only inside a kernel, so this runs clang-tidy on the OpenCL kernels of the graphs in
-# tests/lint, skipping those that bring no new file. It names the files that none of them reaches.
+# tests/lint. A file that none of them reaches is a failure too.
 set -eu
 
 scratch=$(mktemp -d)
@@ -42,13 +42,13 @@ status=0
 tidy tests/math_lint.cl -Iops/device -DCONTRACTION=0 -DFAST_MATH=0 || status=1
 sed -n 's/^#include "\(.*\)"/\1/p' tests/math_lint.cl > "$scratch/reached"
 for kernel in "$scratch"/*.cl; do
-    sed -n 's/^#line 1 "\(.*\)"/\1/p' "$kernel" | grep -vxFf "$scratch/reached" > "$scratch/new" ||
-        continue
-    cat "$scratch/new" >> "$scratch/reached"
+    sed -n 's/^#line 1 "\(.*\)"/\1/p' "$kernel" >> "$scratch/reached"
     tidy_kernel "$kernel" || status=1
 done
 
 for file in ops/*/*.cl; do
-    grep -qxF "${file##*/}" "$scratch/reached" || echo "Not linted: no graph in tests/lint uses $file"
+    grep -qxF "${file##*/}" "$scratch/reached" && continue
+    echo "No graph in tests/lint uses $file: add one, so that it is linted."
+    status=1
 done
 exit $status

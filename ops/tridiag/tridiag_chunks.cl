@@ -44,6 +44,7 @@ STAGE void NAME(tridiag_chunks)(const VALUE lower[], const VALUE diag[], const V
     NAME(expand)(&work, NAME(solve_in_cluster)(condensed, &traits, (int)chunk, tile), x, tile);
     cluster_wait();
 #else
+    (void)condensed; /* The first pass wrote it; only `work` is needed here. */
     NAME(expand)(&work, NAME(read_ends)(ends), x, tile);
     traits = ROW_VOTE(traits, VOTE_UNION, tile);
 #endif
