@@ -74,6 +74,26 @@ static void newton_steps_as_in_the_reference(void **state)
     assert_matches_reference(&trial, 8);
 }
 
+/* On a ring, where each vertex has an edge to the next. */
+static void diffusion_on_a_graph_takes_one_launch_a_step(void **state)
+{
+    (void)state;
+    enum { VERTICES = 300, ENTRIES = 3 * VERTICES };
+    struct trial trial = {example("graph_diffusion"),
+                          {zero_array("system.indptr", GPUOPS_I32, SHAPE(VERTICES + 1)),
+                           zero_array("system.indices", GPUOPS_I32, SHAPE(ENTRIES)),
+                           zero_array("system.values", GPUOPS_F32, SHAPE(ENTRIES)),
+                           random_array("start", GPUOPS_F32, SHAPE(VERTICES), 0, 1)}};
+    for (int entry = 0; entry < ENTRIES; entry++) {
+        const int vertex = entry / 3;
+        array_set(&trial.inputs[0], vertex + 1, entry + 1);
+        array_set(&trial.inputs[1], entry, (vertex + entry % 3 - 1 + VERTICES) % VERTICES);
+        array_set(&trial.inputs[2], entry, entry % 3 == 1 ? 3 : -1);
+    }
+    assert_contains(explain_trial(&trial, GPUOPS_EXPLAIN_TEXT), "sm_90: 5 launches");
+    assert_matches_reference(&trial, 500);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -81,6 +101,7 @@ int main(void)
         cmocka_unit_test(welch_sums_its_frames_in_the_kernel_that_transforms_them),
         cmocka_unit_test(rods_cool_as_in_the_reference),
         cmocka_unit_test(newton_steps_as_in_the_reference),
+        cmocka_unit_test(diffusion_on_a_graph_takes_one_launch_a_step),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
