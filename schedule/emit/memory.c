@@ -70,9 +70,10 @@ static void write_load(struct emitter *emitter, const struct site *site, struct 
 {
     const int width = array.uniform ? 1 : vector_width(emitter, site, spread);
     if (width == 1) {
-        /* What is cached is loaded where it is used, and so holds no registers until then. */
-        write_move(emitter, is_cached(emitter, site->address) ? &emitter->work : &emitter->loads,
-                   site, spread, 1, array);
+        /* Once a stage's results fill the registers, what is cached is loaded where it is used. */
+        const bool late =
+            is_cached(emitter, site->address) && emitter->task != emitter->group->tasks.items[0];
+        write_move(emitter, late ? &emitter->work : &emitter->loads, site, spread, 1, array);
         return;
     }
     text_add(&emitter->alignments, "%sHOLDS_PACKS(%s, %d)",
