@@ -95,8 +95,8 @@ static gpuops_status check_cast(struct checker *checker, const struct typed *arg
 static gpuops_status check_philox(struct checker *checker, const struct typed *const arguments[],
                                   struct typed *result)
 {
-    const struct term *words[MAX_ARITY];
-    for (int i = 0; i < MAX_ARITY; i++) {
+    const struct term *words[MAX_ARITY] = {0};
+    for (int i = 0; i < checker->phrase->arity; i++) {
         if (kind_of(arguments[i]->term->dtype) != GPUOPS_KIND_INTEGER)
             return REFUSE_PHRASE(checker, "philox takes three integers, not %s",
                                  dtype_info(arguments[i]->term->dtype)->name);

@@ -95,7 +95,7 @@ gpuops_status settle_node(struct node *node, int depth, struct value **results)
 static void keep_loop_node(struct node *node)
 {
     for (int port = 0; node->seen.input_count && port < node->loop->carry_count; port++)
-        if (!usable_in_place(node->graph, node->inputs[port], true))
+        if (node->inputs[port] && !usable_in_place(node->graph, node->inputs[port], true))
             node->inputs[port] = copy_value(node, node->inputs[port]);
     append_node(node);
 }
