@@ -96,7 +96,7 @@ static gpuops_status check_philox(struct checker *checker, const struct typed *c
                                   struct typed *result)
 {
     const struct term *words[MAX_ARITY] = {0};
-    for (int i = 0; i < checker->phrase->arity; i++) {
+    for (int i = 0; i < operation_info(checker->phrase->operation)->arity; i++) {
         if (kind_of(arguments[i]->term->dtype) != GPUOPS_KIND_INTEGER)
             return REFUSE_PHRASE(checker, "philox takes three integers, not %s",
                                  dtype_info(arguments[i]->term->dtype)->name);
