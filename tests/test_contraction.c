@@ -52,6 +52,22 @@ static void fast_contracts_across_nodes_and_is_the_default(void **state)
     assert_loses(test_device(), "'fp_contract': 'fast',", LOST, LOST);
 }
 
+static void fast_contracts_differences_and_complex_products_across_nodes(void **state)
+{
+    (void)state;
+    const struct trial trial =
+        trial_of("",
+                 "{'op': 'map', 'expr': 'a * b', 'out': 'p'},"
+                 "{'op': 'map', 'expr': '-(-c - p)', 'out': 'reversed'},"
+                 "{'op': 'map', 'expr': 'complex(b, 0) * complex(b, 0)', 'out': 'q'},"
+                 "{'op': 'map', 'expr': 'real(q - complex(-c, 0))', 'out': 'part'}",
+                 "'reversed', 'part'");
+    const struct outcome outcome = run_trial(test_device(), &trial);
+    assert_true(array_get(&outcome.outputs[0], 0) == LOST);
+    /* A compiler may fuse the complex one in another order. */
+    assert_true(cabs(array_get(&outcome.outputs[1], 0)) <= LOST);
+}
+
 static void on_contracts_only_inside_a_node(void **state)
 {
     (void)state;
@@ -147,6 +163,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(fast_contracts_across_nodes_and_is_the_default),
+        cmocka_unit_test(fast_contracts_differences_and_complex_products_across_nodes),
         cmocka_unit_test(on_contracts_only_inside_a_node),
         cmocka_unit_test(off_and_the_cpu_never_contract),
         cmocka_unit_test(ptx_rounds_each_step_that_must_not_be_fused),

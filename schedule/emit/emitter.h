@@ -85,6 +85,8 @@ const char *add_scalar(struct emitter *emitter, const struct value *input);
 /* A number that may differ between launches of one kernel. Equal `role`s share it. */
 const char *add_number(struct emitter *emitter, const void *role, int64_t number);
 const char *add_function(struct emitter *emitter, const struct expression *expression);
+const char *add_factored_function(struct emitter *emitter, const struct expression *expression,
+                                  struct factoring factoring);
 const char *device_type(struct emitter *emitter, gpuops_dtype dtype);
 
 /* ---- moves.c ---- */

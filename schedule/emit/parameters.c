@@ -76,13 +76,19 @@ const char *add_number(struct emitter *emitter, const void *role, int64_t number
     return remember(emitter, key, name);
 }
 
-const char *add_function(struct emitter *emitter, const struct expression *expression)
+const char *add_factored_function(struct emitter *emitter, const struct expression *expression,
+                                  struct factoring factoring)
 {
-    const struct key key = {KNOWN_FUNCTION, expression, {0}};
+    const struct key key = {KNOWN_FUNCTION, expression, {factoring.operands, factoring.result}};
     const char *name = recall(emitter, key);
     if (name)
         return name;
     name = arena_format(emitter->arena, "map_%d", emitter->function_count++);
-    expression_emit(expression, name, &emitter->functions, &emitter->dtypes);
+    expression_emit(expression, factoring, name, &emitter->functions, &emitter->dtypes);
     return remember(emitter, key, name);
+}
+
+const char *add_function(struct emitter *emitter, const struct expression *expression)
+{
+    return add_factored_function(emitter, expression, (struct factoring){0});
 }

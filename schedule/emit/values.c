@@ -99,14 +99,38 @@ static const char *slot_text(struct emitter *emitter, struct array array)
     return arena_format(emitter->arena, "%s[%s]", array.name, array.uniform ? "0" : "slot");
 }
 
+/* NVIDIA's OpenCL compiler does not fuse across nodes, even with -cl-mad-enable. So on OpenCL a
+ * product that another node adds is handed over as its factors. */
+static uint32_t factored_operands(const struct emitter *emitter, const struct read *read)
+{
+    uint32_t factored = 0;
+    if (emitter->scheduler->target->cuda || emitter->scheduler->graph->contraction != CONTRACT_FAST)
+        return 0;
+    for (int i = 0; i < read->operand_count; i++)
+        if (read->operands[i]->kind == READ_ELEMENT &&
+            expression_is_product(read->operands[i]->value->producer->expression) &&
+            expression_adds_operand(read->value->producer->expression, i))
+            factored |= 1U << i;
+    return factored;
+}
+
+/* Its operands have been computed. */
 static const char *element_text(struct emitter *emitter, const struct read *read,
-                                const struct array *operands, const struct placement *placement)
+                                struct spread spread, const struct placement *placement,
+                                struct factoring factoring)
 {
     struct text call = {.arena = emitter->arena};
     const char *separator = "";
-    text_add(&call, "%s(", add_function(emitter, read->value->producer->expression));
-    for (int i = 0; i < read->operand_count; i++, separator = ", ")
-        text_add(&call, "%s%s", separator, slot_text(emitter, operands[i]));
+    text_add(&call, "%s(",
+             add_factored_function(emitter, read->value->producer->expression, factoring));
+    for (int i = 0; i < read->operand_count; i++) {
+        const bool factored = i < 32 && factoring.operands >> i & 1;
+        for (int factor = factored; factor <= 2 * factored; factor++, separator = ", ")
+            text_add(&call, "%s%s", separator,
+                     factor ? element_text(emitter, read->operands[i], spread, placement,
+                                           (struct factoring){.result = factor})
+                            : slot_text(emitter, compute_read(emitter, read->operands[i], spread)));
+    }
     for (int axis = 0; axis < GPUOPS_MAX_RANK; axis++) {
         if (!read->axes[axis])
             continue;
@@ -158,9 +182,11 @@ static struct array combine_operands(struct emitter *emitter, const struct read 
     for (int i = 0; i < read->operand_count; i++)
         operands[i] = compute_read(emitter, read->operands[i], spread);
     const struct placement placement = place_slots(emitter, spread, spread.layout.run);
-    const char *value = read->kind == READ_ELEMENT
-                            ? element_text(emitter, read, operands, &placement)
-                            : choice_text(emitter, read, operands, &placement);
+    const char *value =
+        read->kind == READ_ELEMENT
+            ? element_text(emitter, read, spread, &placement,
+                           (struct factoring){.operands = factored_operands(emitter, read)})
+            : choice_text(emitter, read, operands, &placement);
     const struct array result = declare_array(emitter, &emitter->work, read->value->dtype, spread,
                                               !varies_along_row(read, operands));
     if (result.uniform)

@@ -13,6 +13,7 @@ struct emitter {
     const struct program *program;
     struct text *source;
     uint32_t dtypes;
+    uint32_t factored;
 };
 
 static void write_real(struct text *source, double value, gpuops_dtype dtype)
@@ -88,23 +89,58 @@ static bool is_product(const struct term *term)
     return term->operation == OP_MULTIPLY || term->operation == OP_SCALE;
 }
 
+static bool is_sum(const struct term *term)
+{
+    return (term->operation == OP_ADD || term->operation == OP_SUBTRACT) &&
+           kind_of(term->dtype) >= GPUOPS_KIND_REAL && term->arguments[0] != term->arguments[1];
+}
+
+static bool is_among(const struct term *term, uint32_t operands)
+{
+    return term->operation == OP_OPERAND && term->value.i32 < 32 && operands >> term->value.i32 & 1;
+}
+
+bool expression_is_product(const struct expression *expression)
+{
+    const struct program *program = expression->program;
+    return program->steps[program->step_count - 1].term->operation == OP_MULTIPLY;
+}
+
+bool expression_adds_operand(const struct expression *expression, int operand)
+{
+    for (int i = 0; operand < 32 && i < expression->program->step_count; i++) {
+        const struct term *term = expression->program->steps[i].term;
+        if (is_sum(term) && (is_among(term->arguments[0], 1U << operand) ||
+                             is_among(term->arguments[1], 1U << operand)))
+            return true;
+    }
+    return false;
+}
+
 /* Writes a sum or difference with a product in it as one call, and says whether it was one. */
 static bool write_multiply_add(const struct emitter *emitter, const struct step *step)
 {
     const struct term *term = step->term;
     const bool difference = term->operation == OP_SUBTRACT;
-    if ((term->operation != OP_ADD && !difference) || kind_of(term->dtype) < GPUOPS_KIND_REAL ||
-        term->arguments[0] == term->arguments[1])
+    if (!is_sum(term))
         return false;
-    const int side = is_product(term->arguments[1]);
+    const int side =
+        is_product(term->arguments[1]) || is_among(term->arguments[1], emitter->factored);
     const struct step *product = &emitter->program->steps[step->arguments[side]];
-    if (!is_product(product->term))
+    const char *type = dtype_info(term->dtype)->name;
+    const bool negated = difference && side == 1;
+    if (is_product(product->term)) {
+        text_add(emitter->source, "%s_%s_add(", type,
+                 operation_info(product->term->operation)->name);
+        write_negated_if(emitter, product->arguments[0], negated);
+        text_add(emitter->source, ", ");
+        write_value(emitter, product->arguments[1]);
+    } else if (is_among(product->term, emitter->factored)) {
+        text_add(emitter->source, "%1$s_multiply_add(%2$s%3$s(left%4$d), right%4$d", type,
+                 negated ? type : "", negated ? "_negate" : "", product->term->value.i32);
+    } else {
         return false;
-    text_add(emitter->source, "%s_%s_add(", dtype_info(term->dtype)->name,
-             operation_info(product->term->operation)->name);
-    write_negated_if(emitter, product->arguments[0], difference && side == 1);
-    text_add(emitter->source, ", ");
-    write_value(emitter, product->arguments[1]);
+    }
     text_add(emitter->source, ", ");
     write_negated_if(emitter, step->arguments[!side], difference && side == 0);
     text_add(emitter->source, ")");
@@ -164,14 +200,16 @@ static void write_formula(struct emitter *emitter, const struct step *step)
     }
 }
 
-static void write_signature(const struct expression *expression, const char *name,
-                            struct text *source)
+static void write_signature(const struct expression *expression, uint32_t factored,
+                            const char *name, struct text *source)
 {
     const char *separator = "";
     text_add(source, "STAGE %s %s(", dtype_device_name(expression->dtype), name);
     for (int i = 0; i < expression->operand_count; i++, separator = ", ")
-        text_add(source, "%s%s x%d", separator, dtype_device_name(expression->operand_dtypes[i]),
-                 i);
+        text_add(source,
+                 i < 32 && factored >> i & 1 ? "%1$s%2$s left%3$d, %2$s right%3$d"
+                                             : "%1$s%2$s x%3$d",
+                 separator, dtype_device_name(expression->operand_dtypes[i]), i);
     for (int axis = 0; axis < GPUOPS_MAX_RANK; axis++) {
         if (expression->index_axes >> axis & 1) {
             text_add(source, "%si64 index%d", separator, axis);
@@ -181,12 +219,16 @@ static void write_signature(const struct expression *expression, const char *nam
     text_add(source, "%s)\n", *separator ? "" : "void");
 }
 
-void expression_emit(const struct expression *expression, const char *name, struct text *source,
-                     uint32_t *dtypes)
+void expression_emit(const struct expression *expression, struct factoring factoring,
+                     const char *name, struct text *source, uint32_t *dtypes)
 {
-    struct emitter emitter = {expression->program, source, 0};
-    write_signature(expression, name, source);
+    struct emitter emitter = {expression->program, source, 0, factoring.operands};
+    write_signature(expression, factoring.operands, name, source);
     text_add(source, "{\n");
+    for (int i = 0; i < 32; i++)
+        if (factoring.operands >> i & 1)
+            text_add(source, "    const %1$s x%2$d = %1$s_multiply(left%2$d, right%2$d);\n",
+                     dtype_info(expression->operand_dtypes[i])->name, i);
     for (int number = 0; number < emitter.program->step_count; number++) {
         const struct step *step = &emitter.program->steps[number];
         emitter.dtypes |= 1U << step->term->dtype;
@@ -197,7 +239,10 @@ void expression_emit(const struct expression *expression, const char *name, stru
         text_add(source, ";\n");
     }
     text_add(source, "    return ");
-    write_value(&emitter, emitter.program->step_count - 1);
+    const int last = emitter.program->step_count - 1;
+    write_value(&emitter, factoring.result
+                              ? emitter.program->steps[last].arguments[factoring.result - 1]
+                              : last);
     text_add(source, ";\n}\n");
     *dtypes |= emitter.dtypes;
 }

@@ -82,12 +82,20 @@ void expression_evaluate(const struct expression *expression, int64_t count,
                          const struct strip *operands, const int64_t *first_index, int moving_axis,
                          struct strip result);
 
+/* For a multiply-add whose two halves are different expressions. */
+bool expression_is_product(const struct expression *expression);
+bool expression_adds_operand(const struct expression *expression, int operand);
+struct factoring {
+    uint32_t operands; /* A bit for each operand that arrives as its two factors. */
+    int result;        /* 1 or 2: the function gives that factor of its product. Else 0. */
+};
+
 /* Writes `STAGE type name(operands..., i64 for each bit of index_axes, lowest first)`. It calls the
  * device functions of the types whose bits (1 << dtype) it adds to `dtypes`; the bits from 16 up
  * stand for rarer functions. A multiply-add inside it is written with MULTIPLY_ADD. Nothing of the
  * user's text is in it. */
-void expression_emit(const struct expression *expression, const char *name, struct text *source,
-                     uint32_t *dtypes);
+void expression_emit(const struct expression *expression, struct factoring factoring,
+                     const char *name, struct text *source, uint32_t *dtypes);
 /* Writes the #include lines that define the device functions of those types. */
 void expression_emit_includes(uint32_t dtypes, struct text *source);
 
