@@ -99,7 +99,7 @@ struct trial make_systems(const struct batch *batch)
     const gpuops_shape shape = batch->strided ? SHAPE(n, count) : SHAPE(count, n);
     for (int port = 0; port < 4; port++)
         trial.inputs[port] = random_array(ports[port], batch->dtype, shape, -1, 1);
-    for (int64_t system = 0; system < count; system++) {
+    for (int64_t system = 0; n > 0 && system < count; system++) {
         const struct row first = get_row(batch, &trial, system, 0);
         for (int64_t i = 0; i < n; i++) {
             struct row row =
