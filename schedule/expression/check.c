@@ -92,15 +92,16 @@ static gpuops_status check_cast(struct checker *checker, const struct typed *arg
 }
 
 /* Each argument wraps to a u64 by itself. */
-static gpuops_status check_philox(struct checker *checker, const struct typed *const arguments[],
+static gpuops_status check_philox(struct checker *checker, const struct typed *earlier,
                                   struct typed *result)
 {
-    const struct term *words[MAX_ARITY] = {0};
-    for (int i = 0; i < operation_info(checker->phrase->operation)->arity; i++) {
-        if (kind_of(arguments[i]->term->dtype) != GPUOPS_KIND_INTEGER)
+    const struct term *words[MAX_ARITY];
+    for (int i = 0; i < MAX_ARITY; i++) {
+        const struct term *argument = earlier[checker->phrase->arguments[i]].term;
+        if (kind_of(argument->dtype) != GPUOPS_KIND_INTEGER)
             return REFUSE_PHRASE(checker, "philox takes three integers, not %s",
-                                 dtype_info(arguments[i]->term->dtype)->name);
-        words[i] = term_wrap(&checker->terms, arguments[i]->term, GPUOPS_U64);
+                                 dtype_info(argument->dtype)->name);
+        words[i] = term_wrap(&checker->terms, argument, GPUOPS_U64);
     }
     set_term(result, term_apply(&checker->terms, OP_PHILOX, words[0], words[1], words[2]), false);
     return GPUOPS_OK;
@@ -126,7 +127,7 @@ static gpuops_status check_compound(struct checker *checker, const struct typed 
     case OP_CONVERT:
         return check_cast(checker, arguments[0], result);
     case OP_PHILOX:
-        return check_philox(checker, arguments, result);
+        return check_philox(checker, earlier, result);
     default:
         return combine(checker, arguments, result);
     }
