@@ -61,11 +61,13 @@ static void pivots_whose_reciprocals_do_not_fit_still_divide(void **state)
     double scaled[27];
     for (int i = 0; i < 27; i++)
         scaled[i] = scales[i / 9] * a[i % 9];
-    const struct array lu = factor_literal(test_device(), "", scaled).outputs[0];
-    for (int matrix = 0; matrix < 3; matrix++) {
-        assert_true(array_get(&lu, 9 * matrix + 6) == 0.25 &&
-                    array_get(&lu, 9 * matrix + 7) == 0.5);
-        assert_true(array_get(&lu, 9 * matrix + 8) == 3 * scales[matrix]);
+    FOR_EACH_DEVICE (device) {
+        const struct array lu = factor_literal(device, "", scaled).outputs[0];
+        for (int matrix = 0; matrix < 3; matrix++) {
+            assert_true(array_get(&lu, 9 * matrix + 6) == 0.25 &&
+                        array_get(&lu, 9 * matrix + 7) == 0.5);
+            assert_true(array_get(&lu, 9 * matrix + 8) == 3 * scales[matrix]);
+        }
     }
 }
 

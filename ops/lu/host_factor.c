@@ -2,6 +2,7 @@
 #include "ops/host/lapack.h"
 #include "ops/lu/host.h"
 
+#include <float.h>
 #include <string.h>
 
 enum { TILE = 16, LINE_BYTES = 64, ALIASING_BYTES = 512 };
@@ -34,6 +35,7 @@ gpuops_status lu_prepare_factor(gpuops_node *node, size_t *scratch_bytes)
 {
     struct matrices *all = node->state;
     *scratch_bytes = values_bytes(all) + (size_t)(all->steps + all->rows) * sizeof(int);
+    GPUOPS_TRY(lapack_find(node, all->dtype, "getrf2", &all->careful_routine));
     return lapack_find(node, all->dtype, "getrf", &all->routine);
 }
 
@@ -60,15 +62,33 @@ static void transpose(char *to, int64_t to_pitch, const char *from, int64_t from
         transpose_values(to, to_pitch, from, from_pitch, rows, columns, 2 * sizeof(double));
 }
 
+static bool has_subnormal_pivot(const struct factors *factors)
+{
+    const gpuops_dtype_info *type = factors->all->type;
+    const int parts = parts_in_value(type);
+    for (int64_t k = 0; k < factors->all->steps; k++) {
+        const int64_t first = k * (factors->pitch + 1) * parts;
+        const double size = fmax(fabs(get_part(type, factors->columns, first)),
+                                 fabs(get_part(type, factors->columns, first + parts - 1)));
+        if (size > 0 && size < (type->real_type == GPUOPS_F32 ? FLT_MIN : DBL_MIN))
+            return true;
+    }
+    return false;
+}
+
 static int factor(const struct factors *factors, const char *batch, int64_t matrix)
 {
     const struct matrices *all = factors->all;
     const int m = (int)all->rows, n = (int)all->columns, pitch = (int)factors->pitch;
     int info = 0;
-    if (all->steps) {
+    /* OpenBLAS's getrf does not divide by a subnormal pivot; LAPACK's slower getrf2 does. */
+    for (int careful = 0; all->steps && careful < 2; careful++) {
+        if (careful && !has_subnormal_pivot(factors))
+            break;
         transpose(factors->columns, pitch, batch + matrix * m * n * factors->bytes, n, m, n,
                   factors->bytes);
-        ((getrf *)all->routine)(&m, &n, factors->columns, &pitch, factors->pivots, &info);
+        ((getrf *)(careful ? all->careful_routine : all->routine))(&m, &n, factors->columns, &pitch,
+                                                                   factors->pivots, &info);
     }
     for (int i = 0; i < m; i++)
         factors->order[i] = i;

@@ -36,7 +36,8 @@ struct matrices {
     gpuops_shape batch;
     int64_t count, rows, columns, steps;
     bool transposed, conjugated;
-    void *routine; /* LAPACK's, on the host. */
+    void *routine;         /* LAPACK's, on the host. */
+    void *careful_routine; /* For factors with a subnormal pivot. */
 };
 
 static inline int64_t value_words(const struct matrices *matrices)
